@@ -64,6 +64,8 @@ type Vitals struct {
 	Running, Waiting int
 	// Clock is its wall clock, in Unix milliseconds.
 	Clock int64
+	// Disk identifies its data directory.
+	Disk uint64
 	// Revision is the last that it has applied whole.
 	Revision uint64
 	// Broken says why it cannot work, and Unready why it does not.

@@ -15,6 +15,14 @@ func (s *Server) forceLeave(c *call) (any, error) {
 	}
 	members := s.roster()
 	vitals, _ := s.allVitals(c.Context(), members)
+	var wiped []string
+	if request.LostQuorum {
+		wiped = s.wipedVoters(vitals)
+	}
+	// Their votes are as lost as those of the dead, but the agents that now have their names stay.
+	for _, name := range wiped {
+		delete(vitals, name)
+	}
 	gone := request.Names
 	err := checkGone(members, vitals, gone)
 	switch {
@@ -25,11 +33,26 @@ func (s *Server) forceLeave(c *call) (any, error) {
 		err = invalid("name the members to give up")
 	}
 	for _, name := range gone {
-		if err == nil {
+		if err == nil && !slices.Contains(wiped, name) {
 			err = s.giveUp(c, name, request.Prune)
 		}
 	}
 	return api.GivenUp{Names: gone}, err
+}
+
+// wipedVoters lists the voters in whose name an agent with another data directory answers.
+func (s *Server) wipedVoters(answered map[string]Vitals) (names []string) {
+	s.Agent.Read(func(v View) {
+		if v.State == nil {
+			return
+		}
+		for _, seat := range v.Voters {
+			if vitals, alive := answered[seat.Name]; alive && vitals.Disk != seat.Disk {
+				names = append(names, seat.Name)
+			}
+		}
+	})
+	return names
 }
 
 func checkGone(members []api.Member, answered map[string]Vitals, names []string) error {

@@ -196,7 +196,7 @@ func (*bench) Output(_ context.Context, w io.Writer, key output.Key, _ bool) err
 	return nil
 }
 
-func (*bench) Vitals() Vitals                       { return Vitals{Clock: time.Now().UnixMilli()} }
+func (*bench) Vitals() Vitals                       { return Vitals{Clock: time.Now().UnixMilli(), Disk: 1} }
 func (*bench) Activity(string) []scheduler.Activity { return nil }
 func (*bench) Info() api.Info                       { return api.Info{"agent": {"name": "a"}} }
 func (*bench) Join(addrs []string) (int, error)     { return len(addrs), nil }

@@ -5,6 +5,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/shoaljob/shoal/internal/quorum"
 	"github.com/shoaljob/shoal/internal/runs"
 	"github.com/shoaljob/shoal/internal/scheduler"
 	"github.com/shoaljob/shoal/internal/state"
@@ -82,10 +83,18 @@ func (n *Node) Problems() []Problem {
 func (n *Node) silentVoters() (names []string) {
 	for _, seat := range n.state.Voters {
 		if seat != n.seat && n.replyFrom(seat) == nil {
-			names = append(names, seat.Name)
+			names = append(names, seat.Name+n.successorNote(seat))
 		}
 	}
 	return names
+}
+
+// successorNote explains how a voter can be silent while an agent of its name is alive.
+func (n *Node) successorNote(seat quorum.Seat) string {
+	if seat.Name == n.seat.Name || n.Heard(seat.Name) != nil && n.leasing.peers[seat.Name].seat != seat {
+		return " (back without its data)"
+	}
+	return ""
 }
 
 func (n *Node) quorumProblem() *Problem {

@@ -78,3 +78,22 @@ func TestASurvivorGoesOnAfterLostQuorum(t *testing.T) {
 	w.checkNoneLost("tick")
 	rig.Check(t, says(a.Shoal("jobs"), "tick"))
 }
+
+func TestASurvivorGoesOnAfterTheOtherVotersComeBackWiped(t *testing.T) {
+	w := newWorld(t, shortLease)
+	a, b, c := w.startThree()
+	a.Apply(w.ticker("tick", 3))
+	w.awaitFire("tick", "a b c")
+
+	w.wipe(a)
+	w.wipe(b)
+	a.Launch("-retry-join", c.Addr)
+	b.Launch("-retry-join", c.Addr)
+	w.awaitStatus(c, "no answer from a (back without its data), b (back without its data)")
+	w.awaitStatus(a, "no quorum", "a (back without its data)")
+	w.checkRefusal(a.Try("force-leave", "-lost-quorum"), "a is no voter")
+	c.Shoal("force-leave", "-lost-quorum")
+	w.Settle()
+	w.awaitVoters(c, "a", "b", "c")
+	w.awaitFire("tick", "a b c")
+}
