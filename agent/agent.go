@@ -77,7 +77,11 @@ func Start(config Config) (*Agent, error) {
 	a.tasks.Go(a.watchCluster)
 	a.tasks.Go(a.applySeeds)
 	a.tasks.Go(a.backfillHistory)
-	a.tasks.Go(func() { a.notifier.Run(a.running) })
+	if host := config.host(); host != nil {
+		host.OnCrash(a.crash) // and a test's failures must page nobody
+	} else {
+		a.tasks.Go(func() { a.notifier.Run(a.running) })
+	}
 	a.front.serve()
 	return a, nil
 }
@@ -177,11 +181,9 @@ func (a *Agent) Reload(config Config) error {
 
 // Client returns a client of this agent's API, with full access.
 func (a *Agent) Client() (*api.Client, error) {
-	client, err := api.NewClient(api.Config{Addr: a.front.dialAddr(), Token: a.keys.Primary().Encode()})
-	if err == nil && a.config.host != nil {
-		seam.RouteClient(client, a.config.host)
-	}
-	return client, err
+	config := api.Config{Addr: a.front.dialAddr(), Token: a.keys.Primary().Encode()}
+	*seam.Of(&config) = a.config.host()
+	return api.NewClient(config)
 }
 
 // Addr is the address that other agents join.

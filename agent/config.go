@@ -18,7 +18,6 @@ import (
 	"github.com/hashicorp/go-hclog"
 
 	"github.com/shoaljob/shoal/gossip"
-	"github.com/shoaljob/shoal/internal/seam"
 	"github.com/shoaljob/shoal/job"
 	"github.com/shoaljob/shoal/sharding"
 )
@@ -94,8 +93,7 @@ type Config struct {
 	// Logger gets the agent's log. By default that goes to standard error.
 	Logger hclog.InterceptLogger
 
-	// host replaces the network, for shoaltest.
-	host seam.Host
+	hostSlot
 }
 
 // Retention bounds what is kept. A zero field takes its default.

@@ -20,8 +20,8 @@ func (c *Config) startGossip(config gossip.Config) (node *gossip.Node, peers net
 	switch {
 	case err != nil || port == 65535:
 		return nil, nil, fmt.Errorf("-bind needs a port up to 65534, or 0 for any, not %q", portText)
-	case c.host != nil:
-		if config.Transport, err = c.host.Gossip(int(port)); err != nil {
+	case c.host() != nil:
+		if config.Transport, err = c.host().Gossip(int(port)); err != nil {
 			return nil, nil, err
 		}
 	case port == 0:
@@ -56,10 +56,10 @@ func (c *Config) startGossipOnFreePorts(config gossip.Config, host string) (*gos
 }
 
 func (c *Config) listen(addr, flag string) (net.Listener, error) {
-	if c.host != nil {
+	if c.host() != nil {
 		_, port, _ := net.SplitHostPort(addr)
 		number, _ := strconv.Atoi(port)
-		return c.host.Listen(number)
+		return c.host().Listen(number)
 	}
 	listener, err := net.Listen("tcp", addr)
 	if errors.Is(err, syscall.EADDRINUSE) {

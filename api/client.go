@@ -2,6 +2,7 @@ package api
 
 import (
 	"cmp"
+	"context"
 	"crypto/tls"
 	"crypto/x509"
 	"errors"
@@ -20,6 +21,7 @@ import (
 	"time"
 
 	"github.com/shoaljob/shoal/internal/clusterkey"
+	"github.com/shoaljob/shoal/internal/seam"
 	"github.com/shoaljob/shoal/internal/token"
 )
 
@@ -44,7 +46,14 @@ type Config struct {
 	KeyFile string `json:"key_file,omitempty"`
 	// CAFile holds the certificates to trust for an https:// address, in place of the system's.
 	CAFile string `json:"ca_file,omitempty"`
+
+	dialerSlot
 }
+
+// dialerSlot holds the network of an agent that shoaltest runs.
+type dialerSlot = seam.Slot[interface {
+	Dial(ctx context.Context, network, address string) (net.Conn, error)
+}]
 
 // Client calls one agent. It is safe for concurrent use.
 type Client struct {
@@ -68,6 +77,9 @@ func NewClient(config Config) (*Client, error) {
 		IdleConnTimeout:     time.Minute,
 		MaxIdleConnsPerHost: 16,
 	}}
+	if dialer := *seam.Of(&config); dialer != nil {
+		c.transport.DialContext = dialer.Dial
+	}
 	if secret := strings.TrimSpace(config.Token); token.Is(secret) {
 		err = c.useToken(secret, config.CAFile)
 	} else {

@@ -9,7 +9,6 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"sync/atomic"
 	"testing"
 	"time"
 
@@ -20,8 +19,7 @@ import (
 	"github.com/shoaljob/shoal/gossip"
 	"github.com/shoaljob/shoal/internal/clusterkey"
 	"github.com/shoaljob/shoal/internal/memnet"
-	"github.com/shoaljob/shoal/internal/seam"
-	"github.com/shoaljob/shoal/job"
+	"github.com/shoaljob/shoal/internal/state"
 )
 
 const (
@@ -29,13 +27,12 @@ const (
 	patience = time.Minute
 	// lease is the shortest there is, so that failover takes little of a test's time.
 	lease     = time.Second
-	maxVoters = 5
 	pollEvery = 10 * time.Millisecond
 )
 
-// A Cluster is real agents on a network in memory. It opens no port, and keeps its key and data in
-// the test's temporary directory. In a [testing/synctest] bubble, its leases and schedules follow
-// the virtual clock.
+// A Cluster is real agents on a network in memory. It opens no port, sends no notification, and
+// keeps its key and data in the test's temporary directory. In a [testing/synctest] bubble, its
+// leases and schedules follow the virtual clock.
 //
 // Call its methods on the test's goroutine: they fail the test rather than return errors.
 type Cluster struct {
@@ -43,16 +40,6 @@ type Cluster struct {
 	dir     string
 	network *memnet.Network
 	members map[string]*member
-}
-
-// A member is one name's machine. It outlasts its agents.
-type member struct {
-	ip       netip.Addr
-	isolated bool
-	// These are set while an agent runs.
-	agent   *agent.Agent
-	client  *api.Client
-	crashed *atomic.Bool
 }
 
 // NewCluster starts that many agents, named agent-1 and so on, and stops them when the test ends.
@@ -141,20 +128,16 @@ func (c *Cluster) start(config agent.Config) (name string) {
 	if m.agent != nil {
 		c.t.Fatalf("shoaltest: the agent %q is running already", name)
 	}
-	m.crashed = new(atomic.Bool)
-	config.Node, config.Handlers = name, mortal(config.Handlers, m.crashed)
-	started, err := seam.StartAgent(c.placed(config, m), c.network.Host(m.ip.String()))
-	c.check(err)
-	m.agent = started.(*agent.Agent)
-	m.client, err = m.agent.Client()
-	c.check(err)
+	config.Node = name
+	c.check(m.start(c.placed(config, m)))
 	return name
 }
 
 func (c *Cluster) machine(name string) *member {
 	if c.members[name] == nil {
 		number := len(c.members) + 1
-		m := &member{ip: netip.AddrFrom4([4]byte{10, 0, byte(number >> 8), byte(number)})}
+		ip := netip.AddrFrom4([4]byte{10, 0, byte(number >> 8), byte(number)})
+		m := &member{Host: c.network.Host(ip.String()), ip: ip}
 		for _, other := range c.members {
 			if other.isolated {
 				c.separate(m, other)
@@ -194,23 +177,6 @@ func (c *Cluster) placed(config agent.Config, m *member) agent.Config {
 	return config
 }
 
-// mortal keeps a crashed agent from calling anything more, such as a teardown.
-func mortal(handlers map[string]job.Handler, crashed *atomic.Bool) map[string]job.Handler {
-	wrapped := maps.Clone(handlers)
-	for name, handler := range handlers {
-		if handler != nil { // which is for the agent to refuse
-			wrapped[name] = job.HandlerFunc(func(ctx context.Context, run *job.Run) error {
-				if crashed.Load() {
-					<-ctx.Done() // until then the agent might still record a failure
-					return context.Cause(ctx)
-				}
-				return handler.Handle(ctx, run)
-			})
-		}
-	}
-	return wrapped
-}
-
 // settle waits until the connected agents take runs, and hold as many seats as they can. Before
 // that, the cluster might not survive a crash.
 func (c *Cluster) settle() {
@@ -227,7 +193,7 @@ func (c *Cluster) settle() {
 	}
 	for _, name := range connected {
 		c.check(c.members[name].agent.Ready(ctx))
-		for _, seated := c.seats(ctx, name); seated < min(len(connected), maxVoters); _, seated = c.seats(ctx, name) {
+		for _, seated := c.seats(ctx, name); seated < min(len(connected), state.MaxVoters); _, seated = c.seats(ctx, name) {
 			time.Sleep(pollEvery)
 		}
 	}
@@ -260,13 +226,6 @@ func (c *Cluster) running(name string) *member {
 		c.t.Fatalf("shoaltest: no agent named %q is running", name)
 	}
 	return m
-}
-
-func (m *member) crash() {
-	m.crashed.Store(true)
-	m.client.Close()
-	seam.CrashAgent(m.agent)
-	m.agent = nil
 }
 
 func (c *Cluster) close() {

@@ -4,6 +4,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"net/http"
+	"net/http/httptest"
 	"os"
 	"runtime"
 	"strings"
@@ -55,6 +57,21 @@ func TestClusterRunsInRealTimeAndTouchesNothingOutside(t *testing.T) {
 	if files, _ := os.ReadDir(home); len(files) > 0 || sockets() != before {
 		t.Errorf("the home directory has %v, and there are %d more sockets", files, sockets()-before)
 	}
+}
+
+func TestAFailureInATestPagesNobody(t *testing.T) {
+	t.Parallel()
+	pager := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) { t.Error("a notification was sent") }))
+	defer pager.Close()
+	broken := job.HandlerFunc(func(context.Context, *job.Run) error { return errors.New("broken") })
+	synctest.Test(t, func(t *testing.T) {
+		cluster := shoaltest.NewCluster(t, 1, agent.Config{Handlers: map[string]job.Handler{"broken": broken}})
+		cluster.Apply(job.Spec{Name: "broken", Action: job.Action{Handler: "broken"}, Notify: []job.Notify{{Type: "webhook", URL: pager.URL}}})
+		if status := cluster.Wait(cluster.Trigger("broken")); status.Outcome != api.Failed {
+			t.Errorf("%+v", status)
+		}
+		time.Sleep(5 * time.Second)
+	})
 }
 
 func TestSchedulesFollowTheVirtualClock(t *testing.T) {

@@ -1,26 +1,11 @@
-// Package seam lets shoaltest reach into the packages agent and api, which set these variables,
-// without their having to export anything for it. They import seam, so their types are `any` here.
+// Package seam lets shoaltest put something into a public config, without that config having to
+// export a field for it.
 package seam
 
-import (
-	"context"
-	"net"
+// A Slot holds a T. A struct that embeds one, under an unexported alias, shows nothing of it.
+type Slot[T any] struct{ value T }
 
-	"github.com/hashicorp/memberlist"
-)
+func (s *Slot[T]) slot() *T { return &s.value }
 
-// A Host stands in for a machine's network.
-type Host interface {
-	Gossip(port int) (memberlist.Transport, error)
-	Listen(port int) (net.Listener, error)
-	Dial(ctx context.Context, network, address string) (net.Conn, error)
-}
-
-var (
-	// StartAgent is agent.Start on a Host, with the default ports.
-	StartAgent func(config any, host Host) (agent any, err error)
-	// CrashAgent stops an *agent.Agent without a word to the others.
-	CrashAgent func(agent any)
-	// RouteClient makes a new *api.Client dial from a Host.
-	RouteClient func(client any, host Host)
-)
+// Of returns the place of the value in a struct that embeds a Slot.
+func Of[T any](holder interface{ slot() *T }) *T { return holder.slot() }
