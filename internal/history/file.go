@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"runtime/debug"
+	"sync/atomic"
 	"time"
 
 	bolt "go.etcd.io/bbolt"
@@ -36,20 +37,31 @@ type usage struct{ Records, Bytes int64 }
 type file struct {
 	db   *bolt.DB
 	used usage
+	// ruin is set once bbolt itself has panicked. It may then hold its locks for good, so any
+	// further call, even Close, could hang.
+	ruin atomic.Pointer[error]
 }
 
 func openFile(path string) (f *file, known coverage, err error) {
 	f = new(file)
 	err = guarded(func() (err error) {
-		if f.db, err = bolt.Open(path, 0o600, &bolt.Options{Timeout: time.Second}); err != nil {
-			return err
-		}
-		return f.db.Update(func(tx *bolt.Tx) error { return f.readMeta(tx, &known) })
+		f.db, err = bolt.Open(path, 0o600, &bolt.Options{Timeout: time.Second})
+		return err
 	})
-	if err != nil && f.db != nil {
-		f.db.Close()
+	if err != nil {
+		return nil, known, err
+	}
+	if err = f.transact(f.db.Update, func(tx *bolt.Tx) error { return f.readMeta(tx, &known) }); err != nil {
+		_ = f.close() // the first error says more
 	}
 	return f, known, err
+}
+
+func (f *file) close() error {
+	if ruin := f.ruin.Load(); ruin != nil {
+		return *ruin
+	}
+	return f.db.Close()
 }
 
 func (f *file) readMeta(tx *bolt.Tx, known *coverage) error {
@@ -102,10 +114,24 @@ func guarded(work func() error) (err error) {
 	return work()
 }
 
-func (f *file) view(read func(*bolt.Cursor) error) error {
-	return guarded(func() error {
-		return f.db.View(func(tx *bolt.Tx) error { return read(tx.Bucket(blocksBucket).Cursor()) })
+// transact does work in the database's View or Update. A panic in the work ends only that transaction.
+func (f *file) transact(within func(func(*bolt.Tx) error) error, work func(*bolt.Tx) error) (err error) {
+	if ruin := f.ruin.Load(); ruin != nil {
+		return *ruin
+	}
+	panicked := guarded(func() error {
+		err = within(func(tx *bolt.Tx) error { return guarded(func() error { return work(tx) }) })
+		return nil
 	})
+	if panicked != nil {
+		err = fmt.Errorf("%w; stop the agent, and move %s aside", panicked, f.db.Path())
+		f.ruin.Store(new(err))
+	}
+	return err
+}
+
+func (f *file) view(read func(*bolt.Cursor) error) error {
+	return f.transact(f.db.View, func(tx *bolt.Tx) error { return read(tx.Bucket(blocksBucket).Cursor()) })
 }
 
 // seek moves to the block that p would be in, or to the first if p lies before them all.
@@ -132,16 +158,14 @@ type edit struct {
 
 func (f *file) apply(e edit) error {
 	used := f.used
-	err := guarded(func() error {
-		return f.db.Update(func(tx *bolt.Tx) error {
-			if err := e.changeBlocks(tx.Bucket(blocksBucket), &used); err != nil {
-				return err
-			}
-			if err := putJSON(tx.Bucket(metaBucket), usageKey, used); err != nil || e.known == nil {
-				return err
-			}
-			return putJSON(tx.Bucket(metaBucket), coverageKey, e.known)
-		})
+	err := f.transact(f.db.Update, func(tx *bolt.Tx) error {
+		if err := e.changeBlocks(tx.Bucket(blocksBucket), &used); err != nil {
+			return err
+		}
+		if err := putJSON(tx.Bucket(metaBucket), usageKey, used); err != nil || e.known == nil {
+			return err
+		}
+		return putJSON(tx.Bucket(metaBucket), coverageKey, e.known)
 	})
 	if err == nil {
 		f.used = used

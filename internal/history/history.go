@@ -108,7 +108,7 @@ func Open(path string, limits Limits, log hclog.Logger) (*Store, error) {
 func (s *Store) Close() error {
 	close(s.stop)
 	s.background.Wait()
-	return errors.Join(s.Flush(), s.file.db.Close())
+	return errors.Join(s.Flush(), s.file.close())
 }
 
 // Append adds the records of a revision, without waiting for the disk. Call it for every revision in

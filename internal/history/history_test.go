@@ -221,3 +221,25 @@ func TestEveryDamageToABlockIsNoticed(t *testing.T) {
 		}
 	}
 }
+
+// An operator who is short of space may well empty the file.
+func TestAFileEmptiedInUseNeitherKillsNorHangsTheAgent(t *testing.T) {
+	for name, firstUse := range map[string]func(*Store){
+		"a query":   func(s *Store) { _, _ = s.Query(Filter{}, "", 1) },
+		"a flush":   func(s *Store) { _ = s.Flush() },
+		"a release": func(s *Store) { s.file.release() },
+	} {
+		path := tempPath(t)
+		s := openAt(t, path, Limits{})
+		add(s, record("a", runs.Succeeded))
+		check(t, os.Truncate(path, 0))
+		firstUse(s)
+		add(s, record("a", runs.Succeeded))
+		_, queried := s.Query(Filter{}, "", 1)
+		for _, err := range []error{queried, s.Flush(), s.Close()} {
+			if err == nil || !strings.Contains(err.Error(), "move "+path+" aside") {
+				t.Errorf("after %s: got %v", name, err)
+			}
+		}
+	}
+}

@@ -9,7 +9,7 @@ import (
 // Otherwise they would count as the agent's memory for good.
 func (f *file) release() {
 	// The transaction keeps the mapping in place. This is only advice, so failure does no harm.
-	_ = f.db.View(func(tx *bolt.Tx) error {
+	_ = f.transact(f.db.View, func(tx *bolt.Tx) error {
 		_, _, _ = unix.Syscall(unix.SYS_MADVISE, f.db.Info().Data, uintptr(tx.Size()), unix.MADV_DONTNEED)
 		return nil
 	})
