@@ -47,7 +47,7 @@ func TestVotersCompleteEachOther(t *testing.T) {
 				check(t, backfill(t, s, voters[(i+1)%3]))
 				check(t, backfill(t, s, voters[(i+2)%3]))
 				equal(t, "records", followAll(t, s, Filter{}, MaxLimit), want)
-				equal(t, "stored and gaps", []int{int(s.Stats().Records), s.Stats().Gaps}, []int{len(want), 0})
+				equal(t, "stored and gaps", []int{int(s.Stats().Records), len(s.snapshot().Gaps)}, []int{len(want), 0})
 			}
 			copied, err := voters[0].Series()
 			check(t, err)
@@ -90,7 +90,7 @@ func TestBackfillResumesAfterARestart(t *testing.T) {
 	equal(t, "gaps", s.snapshot().Gaps, spans{{2, 2}})
 	check(t, backfill(t, s, source))
 	equal(t, "records", followAll(t, s, Filter{}, 0), expected(log, Filter{}))
-	equal(t, "gaps", s.Stats().Gaps, 0)
+	equal(t, "gaps", len(s.snapshot().Gaps), 0)
 }
 
 func TestWhatThePeerLacksStaysAGap(t *testing.T) {

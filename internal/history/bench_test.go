@@ -26,7 +26,7 @@ func round(jobs, shards int) (records []runs.Record) {
 func feed(s *Store, records []runs.Record) {
 	for i := range 1000 {
 		add(s, records[i*1000%len(records):][:1000]...)
-		for s.Head().Revision-s.Flushed() > 100 {
+		for s.Head().Revision-flushed(s) > 100 {
 			time.Sleep(time.Millisecond)
 		}
 	}
@@ -108,7 +108,7 @@ func BenchmarkQuery(b *testing.B) {
 			start := cpuTime(b)
 			for b.Loop() {
 				s.file.release()
-				if page, err := s.Query(c.Filter, "", 0); err != nil || len(page.Entries) == 0 {
+				if page, err := s.Query(c.Filter, "", 100); err != nil || len(page.Entries) == 0 {
 					b.Fatalf("%d records, error %v", len(page.Entries), err)
 				}
 			}

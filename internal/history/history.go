@@ -39,13 +39,10 @@ type Entry struct {
 type Stats struct {
 	// Records and Bytes measure what is on disk.
 	Records, Bytes int64
-	// Dropped counts the records that the disk could not take since the store was opened.
-	// Backfill gets them back.
-	Dropped int64
-	// Gaps counts the ranges of revisions that Backfill would ask for.
-	Gaps int
 	// Err is why the last flush or trim failed, if it did.
 	Err error
+	// dropped counts the records that the disk could not take. Backfill gets them back.
+	dropped int64
 }
 
 // Store is one voter's history. It is safe for concurrent use.
@@ -63,9 +60,8 @@ type Store struct {
 	known   coverage
 	recent  builder // the newest records, which the file may lack
 	dirty   bool
-	flushed uint64
+	flushed uint64 // the revision through which the store is durable
 	stats   Stats
-	changed chan struct{}
 
 	nudge, stop chan struct{}
 	background  sync.WaitGroup
@@ -137,10 +133,6 @@ func (s *Store) Append(revision uint64, records []runs.Record) {
 		default:
 		}
 	}
-	if s.changed != nil {
-		close(s.changed)
-		s.changed = nil
-	}
 }
 
 // shed drops the oldest blocks that memory has no room for, and notes the gap.
@@ -152,25 +144,16 @@ func (s *Store) shed() {
 	dropped := s.recent.full[:excess]
 	s.known.Gaps = s.known.Gaps.with(span{dropped[0].first.Revision, dropped[excess-1].last.Revision})
 	for _, p := range dropped {
-		s.stats.Dropped += int64(p.rows)
+		s.stats.dropped += int64(p.rows)
 	}
 	s.recent.full = slices.Delete(s.recent.full, 0, excess)
-}
-
-// Flushed returns the revision through which the store is durable.
-func (s *Store) Flushed() uint64 {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	return s.flushed
 }
 
 // Stats reports the store's size and health.
 func (s *Store) Stats() Stats {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	stats := s.stats
-	stats.Gaps = len(s.known.Gaps)
-	return stats
+	return s.stats
 }
 
 // Flush makes all that was appended durable.
@@ -272,8 +255,8 @@ func (s *Store) report(err error, last Stats) Stats {
 	if err != nil && last.Err == nil {
 		s.log.Error("cannot keep run history on disk", "error", err)
 	}
-	if now.Dropped > last.Dropped {
-		s.log.Error("dropped run records that the disk could not take", "records", now.Dropped-last.Dropped)
+	if now.dropped > last.dropped {
+		s.log.Error("dropped run records that the disk could not take", "records", now.dropped-last.dropped)
 	}
 	return now
 }

@@ -69,6 +69,12 @@ func noisy(job string) runs.Record {
 // add appends the next revision.
 func add(s *Store, records ...runs.Record) { s.Append(s.Head().Revision, records) }
 
+func flushed(s *Store) uint64 {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.flushed
+}
+
 func queryAll(t testing.TB, s *Store, f Filter, limit int) (all []Entry) {
 	t.Helper()
 	for cursor := ""; ; {
@@ -109,13 +115,13 @@ func TestReplayAfterRestartAddsNothingTwice(t *testing.T) {
 
 	s = openAt(t, path, Limits{})
 	defer s.Close()
-	equal(t, "flushed", s.Flushed(), uint64(2))
+	equal(t, "flushed", flushed(s), uint64(2))
 	for revision := range uint64(4) {
 		s.Append(revision, []runs.Record{record("b", runs.Succeeded)})
 	}
 	equal(t, "records of a", count(t, s, Filter{Job: "a"}), 1)
 	equal(t, "records of b", count(t, s, Filter{Job: "b"}), 1)
-	equal(t, "gaps", s.Stats().Gaps, 0)
+	equal(t, "gaps", len(s.snapshot().Gaps), 0)
 }
 
 func TestFlushesByItselfIntoFewBlocks(t *testing.T) {
@@ -123,10 +129,10 @@ func TestFlushesByItselfIntoFewBlocks(t *testing.T) {
 		s := open(t, Limits{})
 		for revision := range uint64(20) {
 			add(s, record("a", runs.Succeeded))
-			equal(t, "flushed before the tick", s.Flushed(), revision)
+			equal(t, "flushed before the tick", flushed(s), revision)
 			time.Sleep(flushEvery)
 			synctest.Wait()
-			equal(t, "flushed after the tick", s.Flushed(), revision+1)
+			equal(t, "flushed after the tick", flushed(s), revision+1)
 		}
 		equal(t, "records", s.Stats().Records, int64(20))
 		if size := s.Stats().Bytes; size > 20*80 {
@@ -147,8 +153,8 @@ func TestFullDiskBoundsMemoryAndReportsTheLoss(t *testing.T) {
 		}
 		time.Sleep(flushEvery)
 		synctest.Wait()
-		if stats := s.Stats(); stats.Dropped != 5 || stats.Gaps != 1 || stats.Err == nil || s.Flushed() != 0 {
-			t.Fatalf("stats %+v, flushed %d", stats, s.Flushed())
+		if stats := s.Stats(); stats.dropped != 5 || len(s.snapshot().Gaps) != 1 || stats.Err == nil || flushed(s) != 0 {
+			t.Fatalf("stats %+v, flushed %d", stats, flushed(s))
 		}
 		if log := logged.String(); !strings.Contains(log, "cannot keep") || !strings.Contains(log, "dropped") {
 			t.Errorf("the log lacks the failure or the loss:\n%s", log)
@@ -158,8 +164,8 @@ func TestFullDiskBoundsMemoryAndReportsTheLoss(t *testing.T) {
 		limitDisk(s, 0)
 		time.Sleep(flushEvery)
 		synctest.Wait()
-		if stats := s.Stats(); stats.Records != maxBlocks || stats.Err != nil || s.Flushed() != maxBlocks+5 {
-			t.Fatalf("with room again: stats %+v, flushed %d", stats, s.Flushed())
+		if stats := s.Stats(); stats.Records != maxBlocks || stats.Err != nil || flushed(s) != maxBlocks+5 {
+			t.Fatalf("with room again: stats %+v, flushed %d", stats, flushed(s))
 		}
 	})
 }

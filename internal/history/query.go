@@ -5,17 +5,14 @@ import (
 	"slices"
 )
 
-// The sizes of a page. A limit that is not positive means the default; a greater one, the maximum.
-const (
-	DefaultLimit = 100
-	MaxLimit     = 10_000
-)
+// MaxLimit is the size of the largest page. Any limit outside 1 to MaxLimit means that.
+const MaxLimit = 10_000
 
 func pageSize(limit int) int {
-	if limit <= 0 {
-		return DefaultLimit
+	if limit < 1 || limit > MaxLimit {
+		return MaxLimit
 	}
-	return min(limit, MaxLimit)
+	return limit
 }
 
 // Page is part of the answer to a query.
@@ -64,8 +61,6 @@ type Batch struct {
 	Entries []Entry
 	// Next is where to go on from, here or at another voter.
 	Next Position
-	// Ready is closed once there may be more.
-	Ready <-chan struct{}
 	// Incomplete says that records before Next may be missing, through retention or a gap.
 	Incomplete bool
 }
@@ -79,18 +74,18 @@ func (s *Store) Head() Position {
 
 // Follow returns the records that pass the filter, from a position on. It does not wait for any.
 func (s *Store) Follow(f Filter, from Position, limit int) (Batch, error) {
-	batch, limit := Batch{Next: from, Ready: s.nextChange()}, pageSize(limit)
-	v := s.snapshot()
-	if !from.before(v.head()) {
+	batch, limit := Batch{Next: from}, pageSize(limit)
+	if !from.before(s.Head()) {
 		return batch, nil
 	}
+	v := s.snapshot()
 	batch.Next = v.head()
 	var rows []int
 	err := v.forward(from, v.head(), func(b *block, first, stop int) (bool, error) {
 		rows = f.rows(b, first, stop, rows)
 		for _, row := range rows {
 			if len(batch.Entries) == limit {
-				batch.Next, batch.Ready = b.position(row), alreadyReady
+				batch.Next = b.position(row)
 				return false, nil
 			}
 			e, err := b.entry(row)
@@ -109,19 +104,4 @@ func (s *Store) Follow(f Filter, from Position, limit int) (Batch, error) {
 	read := span{max(from.Revision, 1), batch.Next.Revision}
 	batch.Incomplete = v.Gaps.overlaps(read) || read.First <= s.known.Trimmed // a trim may have overtaken the snapshot
 	return batch, nil
-}
-
-var alreadyReady = func() chan struct{} {
-	ready := make(chan struct{})
-	close(ready)
-	return ready
-}()
-
-func (s *Store) nextChange() <-chan struct{} {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if s.changed == nil {
-		s.changed = make(chan struct{})
-	}
-	return s.changed
 }

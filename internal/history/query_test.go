@@ -3,6 +3,7 @@ package history
 import (
 	"fmt"
 	"math/rand/v2"
+	"runtime"
 	"slices"
 	"strings"
 	"testing"
@@ -149,7 +150,7 @@ func TestFollowerSeesEachRecordOnceWhileTheFileChanges(t *testing.T) {
 		if got, from = append(got, batch.Entries...), batch.Next; len(got) >= len(want) {
 			break
 		}
-		<-batch.Ready
+		runtime.Gosched()
 	}
 	check(t, <-written)
 	equal(t, "records", got, want)
@@ -160,14 +161,8 @@ func TestFollowerAheadOfThisVoterKeepsItsPlace(t *testing.T) {
 	batch, err := s.Follow(Filter{}, from, 0)
 	check(t, err)
 	equal(t, "next", batch.Next, from)
-	select {
-	case <-batch.Ready:
-		t.Fatal("ready with nothing to read")
-	default:
-	}
 	add(s, record("seen", runs.Failed))
 	add(s, record("seen", runs.Failed), record("new", runs.Failed))
-	<-batch.Ready
 	batch, err = s.Follow(Filter{}, from, 0)
 	check(t, err)
 	if len(batch.Entries) != 1 || batch.Entries[0].Job != "new" {
