@@ -1095,7 +1095,7 @@ components:
         param: {type: string, description: "`param` stands in for the job's parameter."}
         shards:
           {type: array, items: {type: integer},
-          description: "`shards` limits the fire to these shards, and `failed` to those whose last run failed or was lost; it then has the time of the latest fire that failed."}
+          description: "`shards` limits the fire to these shards, and `failed` to those whose last run failed or was lost; it then has the time and, by default, the parameter of the latest fire that failed."}
         failed: {type: boolean}
     BackfillRequest:
       description: "BackfillRequest runs the fires that a job's schedule has from one time to another, both included."

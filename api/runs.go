@@ -7,7 +7,7 @@ type TriggerRequest struct {
 	// Param stands in for the job's parameter.
 	Param *string `json:"param,omitempty"`
 	// Shards limits the fire to these shards, and Failed to those whose last run failed or was lost;
-	// it then has the time of the latest fire that failed.
+	// it then has the time and, by default, the parameter of the latest fire that failed.
 	Shards []int `json:"shards,omitempty"`
 	Failed bool  `json:"failed,omitempty"`
 }

@@ -27,7 +27,7 @@ func (c *jobsTrigger) flags(f *flag.FlagSet) {
 	f.BoolVar(&c.wait, "wait", false, "Wait for the runs to end, and exit 0 only if every one succeeded.")
 	f.Func("param", "Use this `TEXT` instead of the job's param.", optionalText(&c.request.Param))
 	f.Var((*shardSet)(&c.request.Shards), "shard", "Only these `SHARDS`, as in 0,4-7.")
-	f.BoolVar(&c.request.Failed, "failed", false, "Repeat the latest failed fire, with its fire time, on the shards where it failed or was lost.")
+	f.BoolVar(&c.request.Failed, "failed", false, "Repeat the latest failed fire, with its fire time and param, on the shards where it failed or was lost.")
 }
 
 func (c *jobsTrigger) run(ctx context.Context, t *terminal, args []string) error {

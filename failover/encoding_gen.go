@@ -142,8 +142,8 @@ func (z Phase) Msgsize() (s int) {
 // MarshalMsg implements msgp.Marshaler
 func (z *Progress) MarshalMsg(b []byte) (o []byte, err error) {
 	o = msgp.Require(b, z.Msgsize())
-	// array header, size 11
-	o = append(o, 0x9b)
+	// array header, size 12
+	o = append(o, 0x9c)
 	o = msgp.AppendInt64(o, z.Settled)
 	o = msgp.AppendUint64(o, z.Order)
 	o, err = z.Next.MarshalMsg(o)
@@ -167,6 +167,7 @@ func (z *Progress) MarshalMsg(b []byte) (o []byte, err error) {
 	o = msgp.AppendInt64(o, z.LastFire)
 	o = msgp.AppendString(o, z.Checkpoint)
 	o = msgp.AppendInt64(o, z.Succeeded)
+	o = msgp.AppendUint64(o, z.LastParam)
 	return
 }
 
@@ -286,6 +287,14 @@ func (z *Progress) UnmarshalMsg(bts []byte) (o []byte, err error) {
 		if zb0001--; zb0001 == 0 {
 			break
 		}
+		z.LastParam, bts, err = msgp.ReadUint64Bytes(bts)
+		if err != nil {
+			err = msgp.WrapError(err, "LastParam")
+			return
+		}
+		if zb0001--; zb0001 == 0 {
+			break
+		}
 		for ; zb0001 > 0; zb0001-- {
 			bts, err = msgp.Skip(bts)
 			if err != nil {
@@ -306,6 +315,6 @@ func (z *Progress) Msgsize() (s int) {
 	} else {
 		s += z.Past.Msgsize()
 	}
-	s += msgp.Uint64Size + msgp.Uint8Size + msgp.Uint8Size + msgp.Int64Size + msgp.StringPrefixSize + len(z.Checkpoint) + msgp.Int64Size
+	s += msgp.Uint64Size + msgp.Uint8Size + msgp.Uint8Size + msgp.Int64Size + msgp.StringPrefixSize + len(z.Checkpoint) + msgp.Int64Size + msgp.Uint64Size
 	return
 }

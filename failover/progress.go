@@ -47,6 +47,8 @@ type Progress struct {
 	Checkpoint string
 	// Succeeded is when the latest successful run ended.
 	Succeeded int64
+	// LastParam is the order that gave the run of LastFire its parameter, or 0 if the job did.
+	LastParam uint64
 }
 
 // Past is what an unfinished run has been through. It is never changed in place.

@@ -36,7 +36,7 @@ func (s *Server) trigger(c *call) (any, error) {
 }
 
 // aimAtFailures makes a trigger repeat the latest fire that failed, on the shards where it did.
-// It keeps the fire's time, which tells a job what data to work on.
+// It keeps the fire's time and parameter, which tell a job what data to work on.
 func aimAtFailures(j *state.Job, trigger *state.TriggerJob) error {
 	var latest int64
 	var culprits []int
@@ -52,6 +52,18 @@ func aimAtFailures(j *state.Job, trigger *state.TriggerJob) error {
 	}
 	if len(culprits) == 0 {
 		return conflict("there is nothing to rerun: no last run of %s failed", j.Name)
+	}
+	if trigger.Param == nil {
+		order := j.Shards[culprits[0]].Progress.LastParam
+		if trigger.Param = j.Control.Param(order); trigger.Param == nil && order != 0 {
+			return conflict("the failed fire of %s had a param that is no longer kept; give it again", j.Name)
+		}
+		// Fires of one time may differ in their parameter. The others are left for the next rerun.
+		culprits = slices.DeleteFunc(culprits, func(i int) bool {
+			other := j.Shards[i].Progress.LastParam
+			param := j.Control.Param(other)
+			return other != order && (param == nil || order == 0 || *param != *trigger.Param)
+		})
 	}
 	trigger.Times, trigger.Shards = []int64{latest}, nil
 	switch step, _ := j.Step(culprits[0]); step {

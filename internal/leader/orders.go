@@ -143,12 +143,34 @@ func (d *draft) endOrder(j *state.Job, order *state.Order, outcome runs.Outcome)
 	control := d.edit(j)
 	control.Orders = slices.DeleteFunc(control.Orders, func(o state.Order) bool { return o.ID == ended.ID })
 	control.Outcome, control.Ended = outcome, d.now
+	if ended.Param != nil || len(control.Unmended) > 0 {
+		control.Unmended = unmended(j, append(slices.Clone(control.Unmended), state.Order{ID: ended.ID, Param: ended.Param}))
+	}
 	if j.Linked {
 		if j.Active().Delayed(ended.Time) && ended.Origin == 0 {
 			control.Cursor = max(control.Cursor, d.now)
 		}
 		d.passDown(j, state.Arrival{From: j.Name, Time: ended.Time, Origin: ended.Origin, Outcome: outcome})
 	}
+}
+
+// unmended keeps the orders whose parameter is that of some shard's last, unsuccessful run: the
+// latest of them, as far as they leave room for new orders.
+func unmended(j *state.Job, orders []state.Order) (kept []state.Order) {
+	needed := map[uint64]bool{}
+	for i := range j.Shards {
+		if p := &j.Shards[i].Progress; p.Last != runs.Succeeded {
+			needed[p.LastParam] = true
+		}
+	}
+	room := state.MaxControlBytes / 8
+	for _, order := range slices.Backward(orders) {
+		if size := order.Msgsize(); needed[order.ID] && size <= room {
+			kept, room = append(kept, order), room-size
+		}
+	}
+	slices.Reverse(kept)
+	return kept
 }
 
 func shardsSucceeded(j *state.Job) bool {

@@ -209,7 +209,10 @@ func (sc *Scheduler) permitted(s *shard) bool {
 func (sc *Scheduler) settle(s *shard, record runs.Record) {
 	p := &s.progress
 	if record.Outcome != runs.Skipped {
-		p.Last, p.LastFire = record.Outcome, record.Fire.Time
+		p.Last, p.LastFire, p.LastParam = record.Outcome, record.Fire.Time, 0
+		if order := s.job.Control.Order(record.Fire.Order); order != nil && order.Param != nil {
+			p.LastParam = order.ID
+		}
 	}
 	if record.Outcome == runs.Succeeded {
 		p.Succeeded = record.Ended

@@ -218,7 +218,7 @@ func (s *State) renew(j *Job, cut int64) {
 		p.Settled = cut
 		if inherits && i < j.Spec().Shards {
 			p.Checkpoint, p.Last, p.LastFire = old[i].Progress.Checkpoint, old[i].Progress.Last, old[i].Progress.LastFire
-			p.Succeeded = old[i].Progress.Succeeded
+			p.Succeeded, p.LastParam = old[i].Progress.Succeeded, old[i].Progress.LastParam
 		}
 	}
 }

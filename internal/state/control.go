@@ -25,6 +25,8 @@ type Control struct {
 	// Outcome and Ended describe the order that ended last.
 	Outcome runs.Outcome `msg:",omitempty"`
 	Ended   int64        `msg:",omitempty"`
+	// Unmended holds the parameters of ended orders that may yet be rerun. It is never changed in place.
+	Unmended []Order `msg:",omitempty"`
 	// Cursor is the last scheduled fire that a linked job has dealt with.
 	Cursor int64 `msg:",omitempty"`
 	// Arrivals holds upstream results that wait for the job's other upstreams.
@@ -91,6 +93,17 @@ func (o *Order) Covers(step runs.Step, shard int) bool {
 func covers(shards []int, shard int) bool {
 	_, found := slices.BinarySearch(shards, shard)
 	return found || len(shards) == 0
+}
+
+// Param returns the parameter of an order that is waiting, open or unmended, or else nil.
+func (c *Control) Param(id uint64) *string {
+	if order := c.Order(id); order != nil {
+		return order.Param
+	}
+	if i := slices.IndexFunc(c.Unmended, func(o Order) bool { return o.ID == id }); i >= 0 {
+		return c.Unmended[i].Param
+	}
+	return nil
 }
 
 // Order returns the order with that ID, or nil once it has ended.

@@ -1482,8 +1482,8 @@ func (z *Change) Msgsize() (s int) {
 func (z *Control) MarshalMsg(b []byte) (o []byte, err error) {
 	o = msgp.Require(b, z.Msgsize())
 	// check for omitted fields
-	zb0001Len := uint32(12)
-	var zb0001Mask uint16 /* 12 bits */
+	zb0001Len := uint32(13)
+	var zb0001Mask uint16 /* 13 bits */
 	_ = zb0001Mask
 	if z.Pauses == nil {
 		zb0001Len--
@@ -1509,29 +1509,33 @@ func (z *Control) MarshalMsg(b []byte) (o []byte, err error) {
 		zb0001Len--
 		zb0001Mask |= 0x20
 	}
-	if z.Cursor == 0 {
+	if z.Unmended == nil {
 		zb0001Len--
 		zb0001Mask |= 0x40
 	}
-	if z.Arrivals == nil {
+	if z.Cursor == 0 {
 		zb0001Len--
 		zb0001Mask |= 0x80
 	}
-	if z.Closing == false {
+	if z.Arrivals == nil {
 		zb0001Len--
 		zb0001Mask |= 0x100
 	}
-	if z.Cut == 0 {
+	if z.Closing == false {
 		zb0001Len--
 		zb0001Mask |= 0x200
 	}
-	if z.Vacate == false {
+	if z.Cut == 0 {
 		zb0001Len--
 		zb0001Mask |= 0x400
 	}
-	if z.Dropped == false {
+	if z.Vacate == false {
 		zb0001Len--
 		zb0001Mask |= 0x800
+	}
+	if z.Dropped == false {
+		zb0001Len--
+		zb0001Mask |= 0x1000
 	}
 	// variable map header, size zb0001Len
 	o = append(o, 0x80|uint8(zb0001Len))
@@ -1592,38 +1596,50 @@ func (z *Control) MarshalMsg(b []byte) (o []byte, err error) {
 			o = msgp.AppendInt64(o, z.Ended)
 		}
 		if (zb0001Mask & 0x40) == 0 { // if not omitted
-			// string "Cursor"
-			o = append(o, 0xa6, 0x43, 0x75, 0x72, 0x73, 0x6f, 0x72)
-			o = msgp.AppendInt64(o, z.Cursor)
-		}
-		if (zb0001Mask & 0x80) == 0 { // if not omitted
-			// string "Arrivals"
-			o = append(o, 0xa8, 0x41, 0x72, 0x72, 0x69, 0x76, 0x61, 0x6c, 0x73)
-			o = msgp.AppendArrayHeader(o, uint32(len(z.Arrivals)))
-			for za0004 := range z.Arrivals {
-				o, err = z.Arrivals[za0004].MarshalMsg(o)
+			// string "Unmended"
+			o = append(o, 0xa8, 0x55, 0x6e, 0x6d, 0x65, 0x6e, 0x64, 0x65, 0x64)
+			o = msgp.AppendArrayHeader(o, uint32(len(z.Unmended)))
+			for za0004 := range z.Unmended {
+				o, err = z.Unmended[za0004].MarshalMsg(o)
 				if err != nil {
-					err = msgp.WrapError(err, "Arrivals", za0004)
+					err = msgp.WrapError(err, "Unmended", za0004)
 					return
 				}
 			}
 		}
+		if (zb0001Mask & 0x80) == 0 { // if not omitted
+			// string "Cursor"
+			o = append(o, 0xa6, 0x43, 0x75, 0x72, 0x73, 0x6f, 0x72)
+			o = msgp.AppendInt64(o, z.Cursor)
+		}
 		if (zb0001Mask & 0x100) == 0 { // if not omitted
+			// string "Arrivals"
+			o = append(o, 0xa8, 0x41, 0x72, 0x72, 0x69, 0x76, 0x61, 0x6c, 0x73)
+			o = msgp.AppendArrayHeader(o, uint32(len(z.Arrivals)))
+			for za0005 := range z.Arrivals {
+				o, err = z.Arrivals[za0005].MarshalMsg(o)
+				if err != nil {
+					err = msgp.WrapError(err, "Arrivals", za0005)
+					return
+				}
+			}
+		}
+		if (zb0001Mask & 0x200) == 0 { // if not omitted
 			// string "Closing"
 			o = append(o, 0xa7, 0x43, 0x6c, 0x6f, 0x73, 0x69, 0x6e, 0x67)
 			o = msgp.AppendBool(o, z.Closing)
 		}
-		if (zb0001Mask & 0x200) == 0 { // if not omitted
+		if (zb0001Mask & 0x400) == 0 { // if not omitted
 			// string "Cut"
 			o = append(o, 0xa3, 0x43, 0x75, 0x74)
 			o = msgp.AppendInt64(o, z.Cut)
 		}
-		if (zb0001Mask & 0x400) == 0 { // if not omitted
+		if (zb0001Mask & 0x800) == 0 { // if not omitted
 			// string "Vacate"
 			o = append(o, 0xa6, 0x56, 0x61, 0x63, 0x61, 0x74, 0x65)
 			o = msgp.AppendBool(o, z.Vacate)
 		}
-		if (zb0001Mask & 0x800) == 0 { // if not omitted
+		if (zb0001Mask & 0x1000) == 0 { // if not omitted
 			// string "Dropped"
 			o = append(o, 0xa7, 0x44, 0x72, 0x6f, 0x70, 0x70, 0x65, 0x64)
 			o = msgp.AppendBool(o, z.Dropped)
@@ -1642,7 +1658,7 @@ func (z *Control) UnmarshalMsg(bts []byte) (o []byte, err error) {
 		err = msgp.WrapError(err)
 		return
 	}
-	var zb0001Mask uint16 /* 12 bits */
+	var zb0001Mask uint16 /* 13 bits */
 	_ = zb0001Mask
 	for zb0001 > 0 {
 		zb0001--
@@ -1766,61 +1782,81 @@ func (z *Control) UnmarshalMsg(bts []byte) (o []byte, err error) {
 				return
 			}
 			zb0001Mask |= 0x20
+		case "Unmended":
+			var zb0007 uint32
+			zb0007, bts, err = msgp.ReadArrayHeaderBytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "Unmended")
+				return
+			}
+			if cap(z.Unmended) >= int(zb0007) {
+				z.Unmended = (z.Unmended)[:zb0007]
+			} else {
+				z.Unmended = make([]Order, zb0007)
+			}
+			for za0004 := range z.Unmended {
+				bts, err = z.Unmended[za0004].UnmarshalMsg(bts)
+				if err != nil {
+					err = msgp.WrapError(err, "Unmended", za0004)
+					return
+				}
+			}
+			zb0001Mask |= 0x40
 		case "Cursor":
 			z.Cursor, bts, err = msgp.ReadInt64Bytes(bts)
 			if err != nil {
 				err = msgp.WrapError(err, "Cursor")
 				return
 			}
-			zb0001Mask |= 0x40
+			zb0001Mask |= 0x80
 		case "Arrivals":
-			var zb0007 uint32
-			zb0007, bts, err = msgp.ReadArrayHeaderBytes(bts)
+			var zb0008 uint32
+			zb0008, bts, err = msgp.ReadArrayHeaderBytes(bts)
 			if err != nil {
 				err = msgp.WrapError(err, "Arrivals")
 				return
 			}
-			if cap(z.Arrivals) >= int(zb0007) {
-				z.Arrivals = (z.Arrivals)[:zb0007]
+			if cap(z.Arrivals) >= int(zb0008) {
+				z.Arrivals = (z.Arrivals)[:zb0008]
 			} else {
-				z.Arrivals = make([]Arrival, zb0007)
+				z.Arrivals = make([]Arrival, zb0008)
 			}
-			for za0004 := range z.Arrivals {
-				bts, err = z.Arrivals[za0004].UnmarshalMsg(bts)
+			for za0005 := range z.Arrivals {
+				bts, err = z.Arrivals[za0005].UnmarshalMsg(bts)
 				if err != nil {
-					err = msgp.WrapError(err, "Arrivals", za0004)
+					err = msgp.WrapError(err, "Arrivals", za0005)
 					return
 				}
 			}
-			zb0001Mask |= 0x80
+			zb0001Mask |= 0x100
 		case "Closing":
 			z.Closing, bts, err = msgp.ReadBoolBytes(bts)
 			if err != nil {
 				err = msgp.WrapError(err, "Closing")
 				return
 			}
-			zb0001Mask |= 0x100
+			zb0001Mask |= 0x200
 		case "Cut":
 			z.Cut, bts, err = msgp.ReadInt64Bytes(bts)
 			if err != nil {
 				err = msgp.WrapError(err, "Cut")
 				return
 			}
-			zb0001Mask |= 0x200
+			zb0001Mask |= 0x400
 		case "Vacate":
 			z.Vacate, bts, err = msgp.ReadBoolBytes(bts)
 			if err != nil {
 				err = msgp.WrapError(err, "Vacate")
 				return
 			}
-			zb0001Mask |= 0x400
+			zb0001Mask |= 0x800
 		case "Dropped":
 			z.Dropped, bts, err = msgp.ReadBoolBytes(bts)
 			if err != nil {
 				err = msgp.WrapError(err, "Dropped")
 				return
 			}
-			zb0001Mask |= 0x800
+			zb0001Mask |= 0x1000
 		default:
 			bts, err = msgp.Skip(bts)
 			if err != nil {
@@ -1830,7 +1866,7 @@ func (z *Control) UnmarshalMsg(bts []byte) (o []byte, err error) {
 		}
 	}
 	// Clear omitted fields.
-	if zb0001Mask != 0xfff {
+	if zb0001Mask != 0x1fff {
 		if (zb0001Mask & 0x1) == 0 {
 			z.Pauses = nil
 		}
@@ -1850,21 +1886,24 @@ func (z *Control) UnmarshalMsg(bts []byte) (o []byte, err error) {
 			z.Ended = 0
 		}
 		if (zb0001Mask & 0x40) == 0 {
-			z.Cursor = 0
+			z.Unmended = nil
 		}
 		if (zb0001Mask & 0x80) == 0 {
-			z.Arrivals = nil
+			z.Cursor = 0
 		}
 		if (zb0001Mask & 0x100) == 0 {
-			z.Closing = false
+			z.Arrivals = nil
 		}
 		if (zb0001Mask & 0x200) == 0 {
-			z.Cut = 0
+			z.Closing = false
 		}
 		if (zb0001Mask & 0x400) == 0 {
-			z.Vacate = false
+			z.Cut = 0
 		}
 		if (zb0001Mask & 0x800) == 0 {
+			z.Vacate = false
+		}
+		if (zb0001Mask & 0x1000) == 0 {
 			z.Dropped = false
 		}
 	}
@@ -1882,9 +1921,13 @@ func (z *Control) Msgsize() (s int) {
 	for za0003 := range z.Orders {
 		s += z.Orders[za0003].Msgsize()
 	}
-	s += 10 + msgp.Uint64Size + 8 + msgp.Uint8Size + 6 + msgp.Int64Size + 7 + msgp.Int64Size + 9 + msgp.ArrayHeaderSize
-	for za0004 := range z.Arrivals {
-		s += z.Arrivals[za0004].Msgsize()
+	s += 10 + msgp.Uint64Size + 8 + msgp.Uint8Size + 6 + msgp.Int64Size + 9 + msgp.ArrayHeaderSize
+	for za0004 := range z.Unmended {
+		s += z.Unmended[za0004].Msgsize()
+	}
+	s += 7 + msgp.Int64Size + 9 + msgp.ArrayHeaderSize
+	for za0005 := range z.Arrivals {
+		s += z.Arrivals[za0005].Msgsize()
 	}
 	s += 8 + msgp.BoolSize + 4 + msgp.Int64Size + 7 + msgp.BoolSize + 8 + msgp.BoolSize
 	return
