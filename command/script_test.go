@@ -4,25 +4,20 @@ import (
 	"cmp"
 	"fmt"
 	"io"
-	"math/rand/v2"
-	"net"
 	"net/http"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"regexp"
-	"slices"
-	"strconv"
 	"strings"
 	"syscall"
 	"testing"
 	"time"
 
 	"github.com/rogpeppe/go-internal/testscript"
-)
 
-// patience is generous, since it is used up only by a failure.
-const patience = time.Minute
+	"github.com/shoaljob/shoal/test/rig"
+)
 
 func TestMain(m *testing.M) {
 	testscript.Main(m, map[string]func(){"shoal": func() { os.Exit(Main(os.Args[1:])) }})
@@ -45,6 +40,7 @@ func TestScripts(t *testing.T) {
 			env.Setenv("TZ", "UTC")
 			env.Setenv("GORACE", "atexit_sleep_ms=0")
 			env.Values[agentsKey{}] = map[string]*exec.Cmd{}
+			env.Values[testKey{}] = t
 			return nil
 		},
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){
@@ -54,7 +50,10 @@ func TestScripts(t *testing.T) {
 	})
 }
 
-type agentsKey struct{}
+type (
+	agentsKey struct{}
+	testKey   struct{}
+)
 
 func agentsOf(ts *testscript.TestScript) map[string]*exec.Cmd {
 	return ts.Value(agentsKey{}).(map[string]*exec.Cmd)
@@ -69,25 +68,10 @@ func shoal(ts *testscript.TestScript, args ...string) *exec.Cmd {
 	return cmd
 }
 
-// freePorts finds three in a row, below those that the system hands out by itself.
-func freePorts() int {
-	for {
-		first := 10_000 + 3*rand.IntN(7_000)
-		if !slices.ContainsFunc([]int{first, first + 1, first + 2}, func(port int) bool {
-			listener, err := net.Listen("tcp", loopback(port))
-			return err != nil || listener.Close() != nil
-		}) {
-			return first
-		}
-	}
-}
-
-func loopback(port int) string { return "127.0.0.1:" + strconv.Itoa(port) }
-
 // startAgent waits until the agent is ready or, if negated, only until it answers.
 func startAgent(ts *testscript.TestScript, unready bool, args []string) {
-	name, port := args[0], freePorts()
-	bind, addr := cmp.Or(ts.Getenv(name+"_bind"), loopback(port)), cmp.Or(ts.Getenv(name+"_http"), loopback(port+2))
+	name := args[0]
+	bind, addr := rig.ClaimAddrs(ts.Value(testKey{}).(*testing.T))
 	ts.Setenv(name+"_bind", bind)
 	ts.Setenv(name+"_http", addr)
 	ts.Setenv("SHOAL_HTTP_ADDR", cmp.Or(ts.Getenv("SHOAL_HTTP_ADDR"), addr))
@@ -115,16 +99,16 @@ func signalAgent(ts *testscript.TestScript, _ bool, args []string) {
 	if signal, ok := map[string]syscall.Signal{"KILL": syscall.SIGKILL, "TERM": syscall.SIGTERM}[args[1]]; ok {
 		ts.Check(cmd.Process.Signal(signal))
 	}
-	defer time.AfterFunc(patience, func() { _ = cmd.Process.Kill() }).Stop()
+	defer time.AfterFunc(rig.Patience, func() { _ = cmd.Process.Kill() }).Stop()
 	if err := cmd.Wait(); args[1] != "KILL" {
 		ts.Check(err)
 	}
 }
 
 func poll(ts *testscript.TestScript, failure string, holds func() bool) {
-	for deadline, pause := time.Now().Add(patience), 10*time.Millisecond; !holds(); pause = min(2*pause, 160*time.Millisecond) {
+	for deadline, pause := time.Now().Add(rig.Patience), 10*time.Millisecond; !holds(); pause = min(2*pause, 160*time.Millisecond) {
 		if time.Now().After(deadline) {
-			ts.Fatalf("%s after %v", failure, patience)
+			ts.Fatalf("%s after %v", failure, rig.Patience)
 		}
 		time.Sleep(pause)
 	}

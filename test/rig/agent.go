@@ -37,10 +37,7 @@ type Agent struct {
 }
 
 // Move gives the agent new ports.
-func (a *Agent) Move() {
-	port := claimPorts(a.t)
-	a.Addr, a.HTTPAddr = loopback(port), loopback(port+2)
-}
+func (a *Agent) Move() { a.Addr, a.HTTPAddr = ClaimAddrs(a.t) }
 
 // Launch starts the agent's process, with some more flags for this once, and does not wait.
 func (a *Agent) Launch(flags ...string) *Agent {

@@ -15,8 +15,8 @@ const (
 
 func loopback(port int) string { return fmt.Sprintf("127.0.0.1:%d", port) }
 
-// claimPorts returns the first port of a block that is ours until the end.
-func claimPorts(t T) int {
+// ClaimAddrs returns the addresses for one agent, from a block that is ours until the end.
+func ClaimAddrs(t T) (bind, http string) {
 	for range 100 {
 		first := firstPort + blockPorts*rand.IntN((lastPort-firstPort)/blockPorts)
 		claim, err := net.Listen("tcp", loopback(first+blockPorts-1))
@@ -25,12 +25,12 @@ func claimPorts(t T) int {
 		}
 		if free(first) && free(first+1) && free(first+2) {
 			t.Cleanup(func() { claim.Close() })
-			return first
+			return loopback(first), loopback(first + 2)
 		}
 		claim.Close()
 	}
 	t.Fatalf("found no free ports from %d to %d", firstPort, lastPort)
-	return 0
+	return "", ""
 }
 
 // free dials, since a listener could live on for a moment in a child that is just being started.
