@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"time"
+	"unicode/utf8"
 
 	"github.com/shoaljob/shoal/api"
 )
@@ -93,6 +93,9 @@ func (s shardSet) of(job string) string {
 // optionalText and optionalShard make flags whose zero values differ from their absence.
 func optionalText(target **string) func(string) error {
 	return func(text string) error {
+		if !utf8.ValidString(text) {
+			return errors.New("it is not UTF-8, and would not reach the job unchanged")
+		}
 		*target = &text
 		return nil
 	}
@@ -107,52 +110,4 @@ func optionalShard(target **int) func(string) error {
 		*target = &shard
 		return nil
 	}
-}
-
-// moment is a flag that holds a time: RFC 3339, a date with or without a time of day, or a
-// duration ago. A form without an offset is read in a zone that the command chooses.
-type moment string
-
-func (m *moment) String() string { return string(*m) }
-
-func (m *moment) Set(text string) error {
-	*m = moment(text)
-	if m.in(time.UTC).IsZero() {
-		return errors.New("write a time as 2026-03-01T02:00:00Z, 2026-03-01 02:00 or 2026-03-01, or a time ago as 90m or 7d")
-	}
-	return nil
-}
-
-// in returns the zero time if the flag was not given.
-func (m moment) in(zone *time.Location) time.Time {
-	for _, layout := range []string{time.RFC3339, "2006-01-02T15:04:05", "2006-01-02T15:04", time.DateOnly} {
-		if t, err := time.ParseInLocation(layout, strings.Replace(string(m), " ", "T", 1), zone); err == nil {
-			return t
-		}
-	}
-	if ago, err := parseSpan(string(m)); err == nil {
-		return time.Now().Add(-ago)
-	}
-	return time.Time{}
-}
-
-// endIn is like in, but takes a bare date for its last instant.
-func (m moment) endIn(zone *time.Location) time.Time {
-	if day, err := time.ParseInLocation(time.DateOnly, string(m), zone); err == nil {
-		return day.AddDate(0, 0, 1).Add(-time.Millisecond)
-	}
-	return m.in(zone)
-}
-
-// parseSpan reads a positive duration, which may be in days.
-func parseSpan(text string) (time.Duration, error) {
-	scale := time.Duration(1)
-	if days, ok := strings.CutSuffix(text, "d"); ok {
-		text, scale = days+"h", 24
-	}
-	d, err := time.ParseDuration(text)
-	if err != nil || d <= 0 || d*scale/scale != d {
-		return 0, errors.New("write a duration as 90m, 12h or 30d")
-	}
-	return d * scale, nil
 }

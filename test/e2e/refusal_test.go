@@ -68,6 +68,11 @@ func TestAnUnreachableAgentIsNamed(t *testing.T) {
 	w.checkRefusesToStart(w.Add("b", "-join", absent.Addr), "cannot join "+absent.Addr, "check that one is running")
 }
 
+func TestAParamThatIsNotUTF8IsRefused(t *testing.T) {
+	w := newWorld(t)
+	w.checkRefusal(w.Add("a").Try("jobs", "trigger", "-param", "caf\xe9", "job"), "-param", "not UTF-8")
+}
+
 func TestAWrongFileIsNamedAndNothingIsApplied(t *testing.T) {
 	w := newWorld(t)
 	a := w.Start("a")[0]
