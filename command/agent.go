@@ -35,7 +35,16 @@ func (c *agentCommand) flags(f *flag.FlagSet) {
 	})
 }
 
+// run reports its own failure: SIGINT is how an agent is stopped, and must not hide what goes wrong then.
 func (c *agentCommand) run(_ context.Context, t *terminal, _ []string) error {
+	if err := c.serve(t); err != nil {
+		t.fail(err)
+		return exitCode(exitFailed)
+	}
+	return nil
+}
+
+func (c *agentCommand) serve(t *terminal) error {
 	signals := make(chan os.Signal, 4)
 	signal.Notify(signals, os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
 	defer signal.Stop(signals)
@@ -118,7 +127,7 @@ func (r *recordedFlag) String() string {
 	if r.Flag == nil {
 		return ""
 	}
-	return r.DefValue
+	return r.Value.String()
 }
 
 func (r *recordedFlag) Set(value string) error {

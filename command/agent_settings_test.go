@@ -88,3 +88,9 @@ func TestABadConfigNamesItsLineAndCause(t *testing.T) {
 		}
 	}
 }
+
+func TestAnEndlessConfigIsRefused(t *testing.T) {
+	if _, err := loadAgentSettings([]givenFlag{{"config-file", "/dev/zero"}}); err == nil || !strings.Contains(err.Error(), "1 MiB") {
+		t.Errorf("got %v", err)
+	}
+}

@@ -80,8 +80,12 @@ var groups = map[string]string{
 
 // Exit codes, beside 0.
 const (
-	exitFailed  = 1
+	exitFailed = 1
+	// exitChanges tells a script that a plan is not empty.
+	exitChanges = 2
 	exitUnknown = 127
+	// exitInterrupted is what shells report for a process that SIGINT ended.
+	exitInterrupted = 130
 )
 
 // Main runs the command that args name, and returns the exit code.
@@ -99,7 +103,11 @@ func Main(args []string) int {
 		HelpFunc: mainHelp, HelpWriter: t.stdout, ErrorWriter: t.stderr,
 	}
 	if name := app.Subcommand(); name != "" && factories[name] == nil {
-		t.fail(unknownCommand("", name))
+		if strings.HasPrefix(args[0], "-") {
+			t.fail(fmt.Errorf("%s goes after the command; `shoal -h` lists those", args[0]))
+		} else {
+			t.fail(unknownCommand("", name))
+		}
 		return exitUnknown
 	}
 	code, err := app.Run()

@@ -75,6 +75,13 @@ func editContexts(edit func(*savedContexts) error) error {
 
 // writePrivate replaces a file, whole or not at all, with one that only its owner can read.
 func writePrivate(path string, write func(io.Writer) error) error {
+	// A rename would replace a link or a device, rather than write to it.
+	if target, err := filepath.EvalSymlinks(path); err == nil {
+		path = target
+	}
+	if info, err := os.Lstat(path); err == nil && !info.Mode().IsRegular() {
+		return fmt.Errorf("cannot write %s: it is not a regular file", path)
+	}
 	file, err := os.CreateTemp(filepath.Dir(path), "."+filepath.Base(path))
 	if err != nil {
 		return fmt.Errorf("cannot write %s: %w", path, errors.Unwrap(err))
@@ -143,8 +150,8 @@ func (c *contextsSet) flags(f *flag.FlagSet) { configFlags(f, &c.given) }
 
 func (c *contextsSet) run(_ context.Context, t *terminal, args []string) (err error) {
 	name := args[0]
-	if name == "" || c.given == (api.Config{}) {
-		return errors.New("a context needs a name, and -http-addr, -token or -key-file")
+	if c.given == (api.Config{}) {
+		return errors.New("a context needs -http-addr, -token or -key-file")
 	}
 	for _, path := range []*string{&c.given.KeyFile, &c.given.CAFile} {
 		if *path == "" {
@@ -184,10 +191,17 @@ func (*contextsUse) run(_ context.Context, t *terminal, args []string) error {
 		}
 		return err
 	})
-	if err == nil {
-		t.printf("Commands now go to %s.", cmp.Or(name, api.DefaultAddr))
+	if err != nil {
+		return err
 	}
-	return err
+	for _, variable := range []string{"SHOAL_CONTEXT", "SHOAL_HTTP_ADDR"} {
+		if value := os.Getenv(variable); value != "" {
+			t.printf("Saved, but commands go to %s until you unset %s.", value, variable)
+			return nil
+		}
+	}
+	t.printf("Commands now go to %s.", cmp.Or(name, api.DefaultAddr))
+	return nil
 }
 
 type contextsDelete struct{}

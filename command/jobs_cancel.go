@@ -2,6 +2,7 @@ package command
 
 import (
 	"context"
+	"errors"
 	"flag"
 	"fmt"
 	"strings"
@@ -32,8 +33,11 @@ func (c *jobsCancel) flags(f *flag.FlagSet) {
 func (c *jobsCancel) run(ctx context.Context, t *terminal, args []string) error {
 	name, rest, isRun := strings.Cut(args[0], ":")
 	if isRun {
+		if c.request.Fire != "" || len(c.request.Shards) > 0 {
+			return errors.New("a run's ID names its fire and shard; leave out -fire and -shard")
+		}
 		fire, shard, _ := strings.Cut(rest, ":")
-		c.request = api.CancelRequest{Fire: fire}
+		c.request.Fire = fire
 		if isHook := shard == "before" || shard == "after"; fire == "" || !isHook && (*shardSet)(&c.request.Shards).Set(shard) != nil {
 			return fmt.Errorf("%q is neither a job nor a run's ID", args[0])
 		}
@@ -41,6 +45,10 @@ func (c *jobsCancel) run(ctx context.Context, t *terminal, args []string) error 
 	if _, err := c.client.Cancel(ctx, name, c.request); err != nil {
 		return err
 	}
-	t.printf("Cancelled the current runs of %s.", shardSet(c.request.Shards).of(name))
+	what := "the current runs"
+	if c.request.Fire != "" {
+		what = "fire " + c.request.Fire
+	}
+	t.printf("Cancelled %s of %s.", what, shardSet(c.request.Shards).of(name))
 	return nil
 }

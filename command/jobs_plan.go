@@ -12,9 +12,6 @@ import (
 	"github.com/shoaljob/shoal/job"
 )
 
-// exitChanges tells a script that a plan is not empty.
-const exitChanges = 2
-
 type jobsPlan struct {
 	applyFlags
 	exitCode bool
@@ -69,7 +66,10 @@ func (c *jobsPlan) applyArgs(plan *api.Plan, paths []string) string {
 	if c.request.Prune {
 		words = append(words, "-prune")
 	}
-	for _, option := range [][]string{{"-prefix", c.request.Prefix}, {"-context", c.context}, {"-http-addr", c.given.Addr}} {
+	for _, option := range [][]string{
+		{"-prefix", c.request.Prefix}, {"-context", c.context}, {"-http-addr", c.given.Addr},
+		{"-key-file", c.given.KeyFile}, {"-ca-file", c.given.CAFile},
+	} {
 		if option[1] != "" {
 			words = append(words, option...)
 		}

@@ -1,7 +1,6 @@
 package command
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"io"
@@ -13,7 +12,7 @@ import (
 	"github.com/shoaljob/shoal/internal/clusterkey"
 )
 
-const rotation = `shoal keygen > new.key
+const rotation = `(umask 077; shoal keygen > new.key)
 shoal keys install new.key
 shoal keys use new.key
 shoal keys remove -key-file new.key old.key`
@@ -51,7 +50,7 @@ func readKey(t *terminal, path string) (clusterkey.Key, error) {
 		return clusterkey.Key{}, fmt.Errorf("name a file that holds the key, or %s for stdin: other users can see arguments", standardStream)
 	}
 	if path != standardStream {
-		key, _, err := clusterkey.Load(cmp.Or(path, "."))
+		key, _, err := clusterkey.Load(path)
 		return key, err
 	}
 	const ample = 4096

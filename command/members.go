@@ -72,7 +72,7 @@ func (c *members) filter(all []api.Member) ([]api.Member, error) {
 		tests = append(tests, test{pattern, func(m api.Member) (string, bool) { v, ok := m.Tags[key]; return v, ok }})
 	}
 	for _, test := range tests {
-		if _, err := regexp.Compile(test.pattern); err != nil {
+		if _, err := regexp.Compile(test.pattern); err != nil { // so that the error quotes it as it was given
 			return nil, err
 		}
 		whole, err := regexp.Compile("^(?:" + test.pattern + ")$")

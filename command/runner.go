@@ -1,6 +1,7 @@
 package command
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"flag"
@@ -38,9 +39,6 @@ type exitCode int
 
 func (c exitCode) Error() string { return fmt.Sprintf("exit status %d", int(c)) }
 
-// exitInterrupted is what shells report for a process that SIGINT ended.
-const exitInterrupted = 130
-
 // runner makes a command into what package cli expects.
 type runner struct {
 	name  string
@@ -70,6 +68,7 @@ func newRunner(name string, cmd command, t *terminal) *runner {
 func (r *runner) Run(args []string) int {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt)
 	defer stop()
+	r.t.stdin = interruptible{ctx, r.t.stdin}
 	err := r.run(ctx, args)
 	r.t.endProgress()
 	if err == nil {
@@ -95,7 +94,7 @@ func (r *runner) run(ctx context.Context, args []string) error {
 	}
 	args, err := parseAnywhere(r.flags, args)
 	if err == nil {
-		err = checkCount(r.cmd.help().args, args)
+		err = cmp.Or(checkCount(r.cmd.help().args, args), r.checkNoneEmpty(args))
 	}
 	if err != nil {
 		return fmt.Errorf("%w; see `shoal %s -h`", err, r.name)
@@ -132,6 +131,22 @@ func checkCount(usage string, args []string) error {
 		return fmt.Errorf("unexpected argument %q", args[len(names)])
 	}
 	return nil
+}
+
+// narrowing lists the flags without which a command reaches further, or another cluster.
+var narrowing = []string{"check", "context", "fire", "http-addr", "prefix", "token"}
+
+// checkNoneEmpty keeps a script's unset variable from passing for a flag or argument that was left out.
+func (r *runner) checkNoneEmpty(args []string) (err error) {
+	if slices.Contains(args, "") {
+		err = errors.New("an argument is empty")
+	}
+	r.flags.Visit(func(f *flag.Flag) {
+		if slices.Contains(narrowing, f.Name) && f.Value.String() == "" {
+			err = fmt.Errorf("-%s is empty; give it a value, or leave it out", f.Name)
+		}
+	})
+	return err
 }
 
 // unknownCommand names the nearest command to a word that followed group.

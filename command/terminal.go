@@ -1,6 +1,7 @@
 package command
 
 import (
+	"context"
 	"fmt"
 	"io"
 	"os"
@@ -39,6 +40,28 @@ func (t *terminal) open(path string) (io.ReadCloser, error) {
 		return io.NopCloser(t.stdin), nil
 	}
 	return os.Open(path)
+}
+
+// interruptible is a reader that stops waiting once ctx ends, as a read of stdin would not.
+type interruptible struct {
+	ctx    context.Context
+	reader io.Reader
+}
+
+func (r interruptible) Read(p []byte) (int, error) {
+	var n int
+	own, done := make([]byte, len(p)), make(chan error, 1) // an abandoned read must not write to p
+	go func() {
+		var err error
+		n, err = r.reader.Read(own)
+		done <- err
+	}()
+	select {
+	case err := <-done:
+		return copy(p, own[:n]), err
+	case <-r.ctx.Done():
+		return 0, r.ctx.Err()
+	}
 }
 
 // printf prints a line of a command's result.
