@@ -6,7 +6,10 @@ import (
 	"fmt"
 	"runtime"
 	"runtime/debug"
+	"sync"
 )
+
+const module = "github.com/shoaljob/shoal"
 
 // A release sets these with -ldflags "-X github.com/shoaljob/shoal/internal/build.version=…".
 var (
@@ -24,18 +27,21 @@ type Info struct {
 }
 
 // This describes the running binary.
-func This() Info {
-	return Info{version, cmp.Or(commit, stampedCommit(), "unknown"), runtime.Version(), runtime.GOOS + "/" + runtime.GOARCH}
-}
+func This() Info { return this() }
+
+var this = sync.OnceValue(func() Info {
+	stamps, _ := debug.ReadBuildInfo()
+	return Info{version, cmp.Or(commit, stampedCommit(stamps), "unknown"), runtime.Version(), runtime.GOOS + "/" + runtime.GOARCH}
+})
 
 func (i Info) String() string {
 	return fmt.Sprintf("Shoal %s (commit %s, %s, %s)", i.Version, i.Commit, i.Go, i.Platform)
 }
 
-// stampedCommit is what the go command noted, if it built from a clone.
-func stampedCommit() string {
-	info, ok := debug.ReadBuildInfo()
-	if !ok {
+// stampedCommit is what the go command noted, if it built from a clone of Shoal. In a program that
+// embeds an agent, the note is of that program's commit.
+func stampedCommit(info *debug.BuildInfo) string {
+	if info == nil || info.Main.Path != module {
 		return ""
 	}
 	var revision, changes string
