@@ -34,6 +34,9 @@ type Failure struct {
 	retryAt time.Time
 	// final says that the message will not be tried again.
 	final bool
+	// id and reached are those of the message.
+	id      string
+	reached []string
 }
 
 func (f *Failure) tries() int {
@@ -65,6 +68,15 @@ func (n *Notifier) Status() Status {
 	return status
 }
 
+// recall tells a message whom its earlier tries have reached.
+func (n *Notifier) recall(e errand, m *message) {
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	if failure := n.failures[e]; failure != nil && failure.id == m.ID && !failure.final {
+		m.reached = failure.reached
+	}
+}
+
 // note takes the result of a try.
 func (n *Notifier) note(e errand, m *message, err error) {
 	n.mu.Lock()
@@ -81,6 +93,7 @@ func (n *Notifier) note(e errand, m *message, err error) {
 	count.Failed++
 	failure := &Failure{
 		Job: m.Job, Type: kind, Tries: n.failures[e].tries() + 1, final: errors.Is(err, errSomeRecipients),
+		id: m.ID, reached: m.reached,
 		Cause: head(strings.Join(strings.Fields(printable(err.Error())), " "), maxCause),
 	}
 	if !failure.final {

@@ -1,6 +1,7 @@
 package notify
 
 import (
+	"cmp"
 	"context"
 	"crypto/tls"
 	"crypto/x509"
@@ -8,11 +9,12 @@ import (
 	"fmt"
 	"net"
 	netmail "net/mail"
-	"net/netip"
+	"slices"
 	"strconv"
 
 	"github.com/wneessen/go-mail"
 
+	"github.com/shoaljob/shoal/api"
 	"github.com/shoaljob/shoal/job"
 )
 
@@ -33,8 +35,9 @@ type SMTP struct {
 	// Plaintext does without TLS, for a relay that has none.
 	Plaintext bool
 
-	// roots stands in for the system's certificates.
-	roots *x509.CertPool
+	// Tests have these stand in for the system's certificates, and for a port that takes root.
+	roots   *x509.CertPool
+	tlsPort int
 }
 
 // Check reports what is wrong with the settings. Having none is fine.
@@ -52,7 +55,7 @@ func (s *SMTP) Check() error {
 	if (s.User == "") != (s.PasswordFile == "") {
 		return errors.New("smtp_user and smtp_password_file go together; set both")
 	}
-	if s.Plaintext && s.User != "" && !isLoopback(host) {
+	if s.Plaintext && s.User != "" && !api.IsLoopback(host) {
 		return errors.New("smtp_plaintext would send the password in clear; leave out that, or smtp_user")
 	}
 	return nil
@@ -67,12 +70,7 @@ func (s *SMTP) hostPort() (host string, port int, err error) {
 	return host, int(number), nil
 }
 
-func isLoopback(host string) bool {
-	ip, err := netip.ParseAddr(host)
-	return host == "localhost" || (err == nil && ip.IsLoopback())
-}
-
-func (n *Notifier) mailClient() (*mail.Client, error) {
+func (n *Notifier) mailClient(ctx context.Context) (*mail.Client, error) {
 	s := &n.SMTP
 	if s.Addr == "" {
 		return nil, errors.New("the agent has no smtp_addr")
@@ -81,52 +79,82 @@ func (n *Notifier) mailClient() (*mail.Client, error) {
 	if err != nil {
 		return nil, err
 	}
-	options := []mail.Option{mail.WithPort(port), mail.WithTLSConfig(&tls.Config{ServerName: host, RootCAs: s.roots})}
-	login := mail.SMTPAuthAutoDiscover
+	secure := &tls.Config{ServerName: host, RootCAs: s.roots}
+	options := []mail.Option{mail.WithPort(port), mail.WithTLSConfig(secure), mail.WithTimeout(sendTimeout)}
+	dial := new(net.Dialer).DialContext
 	switch {
 	case s.Plaintext:
-		options, login = append(options, mail.WithTLSPolicy(mail.NoTLS)), mail.SMTPAuthPlainNoEnc
-	case port == implicitTLSPort:
-		options = append(options, mail.WithSSL())
+		options = append(options, mail.WithTLSPolicy(mail.NoTLS))
+	case port == cmp.Or(s.tlsPort, implicitTLSPort):
+		options, dial = append(options, mail.WithSSL()), (&tls.Dialer{Config: secure}).DialContext
 	}
 	if s.User != "" {
 		password, err := n.Secrets.Read(job.Secret{File: s.PasswordFile})
 		if err != nil {
 			return nil, fmt.Errorf("smtp_password_file: %w", err)
 		}
-		options = append(options, mail.WithSMTPAuth(login), mail.WithUsername(s.User), mail.WithPassword(password))
+		// These come first because servers offer others, such as NTLM, that their accounts cannot use.
+		// Check and the TLS policy keep them off a network in clear.
+		login := mail.WithOpportunisticSMTPAuth(mail.SMTPAuthPlainNoEnc, mail.SMTPAuthLoginNoEnc)
+		options = append(options, login, mail.WithUsername(s.User), mail.WithPassword(password))
 	}
-	return mail.NewClient(host, options...)
+	return mail.NewClient(host, append(options, mail.WithDialContextFunc(closingWith(ctx, dial)))...)
 }
 
-// mail sends one mail to all recipients or, if the server refuses any for good, one to each.
-func (n *Notifier) mail(ctx context.Context, to []string, m *message) error {
-	err := n.mailTo(ctx, to, m)
-	if len(to) == 1 || !refusesRecipient(err) {
-		return err
-	}
-	reached := false
-	for i := range to {
-		switch err := n.mailTo(ctx, to[i:i+1], m); {
-		case err == nil:
-			reached = true
-		case !refusesRecipient(err):
-			return err
+// closingWith ends each connection with ctx. The library heeds a context only while it dials, and
+// leaves the connection open if STARTTLS or the login fails.
+func closingWith(ctx context.Context, dial mail.DialContextFunc) mail.DialContextFunc {
+	return func(_ context.Context, network, address string) (net.Conn, error) {
+		conn, err := dial(ctx, network, address)
+		if err == nil {
+			context.AfterFunc(ctx, func() { conn.Close() })
 		}
+		return conn, err
 	}
-	if reached {
+}
+
+// mail sends one mail to all whom it has not reached yet or, if the server refuses any, one to each.
+// So a full mailbox keeps the news from nobody else, and nobody hears it again at each try.
+func (n *Notifier) mail(ctx context.Context, to []string, m *message) error {
+	to = slices.DeleteFunc(slices.Clone(to), func(address string) bool { return slices.Contains(m.reached, address) })
+	err := n.mailTo(ctx, to, m)
+	if len(to) > 1 && refusalOfRecipient(err) != nil {
+		err = n.mailEach(ctx, to, m)
+	}
+	if refusal := refusalOfRecipient(err); refusal != nil && !refusal.IsTemp() && len(m.reached) > 0 {
 		return fmt.Errorf("%w: %w", errSomeRecipients, err)
 	}
 	return err
 }
 
-func refusesRecipient(err error) bool {
-	refusal, ok := errors.AsType[*mail.SendError](err)
-	return ok && refusal.Reason == mail.ErrSMTPRcptTo && !refusal.IsTemp()
+// mailEach returns a refusal for good only if no recipient is worth another try.
+func (n *Notifier) mailEach(ctx context.Context, to []string, m *message) error {
+	var forNow, forGood error
+	for _, address := range to {
+		err := n.mailTo(ctx, []string{address}, m)
+		switch refusal := refusalOfRecipient(err); {
+		case err == nil:
+			m.reached = append(m.reached, address)
+		case refusal == nil:
+			return err
+		case refusal.IsTemp():
+			forNow = err
+		default:
+			forGood = err
+		}
+	}
+	return cmp.Or(forNow, forGood)
+}
+
+func refusalOfRecipient(err error) *mail.SendError {
+	if refusal, ok := errors.AsType[*mail.SendError](err); ok && refusal.Reason == mail.ErrSMTPRcptTo {
+		return refusal
+	}
+	return nil
 }
 
 func (n *Notifier) mailTo(ctx context.Context, to []string, m *message) error {
-	client, err := n.mailClient()
+	client, err := n.mailClient(ctx)
 	if err != nil {
 		return err
 	}

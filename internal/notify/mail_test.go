@@ -2,6 +2,7 @@ package notify
 
 import (
 	"bytes"
+	"context"
 	"crypto/tls"
 	"crypto/x509"
 	"encoding/base64"
@@ -14,7 +15,9 @@ import (
 	"net/mail"
 	"net/textproto"
 	"strings"
+	"sync/atomic"
 	"testing"
+	"time"
 
 	"github.com/shoaljob/shoal/internal/runs"
 )
@@ -28,10 +31,14 @@ type letter struct {
 type postOffice struct {
 	tls     *tls.Config
 	letters chan letter
+	// tlsFirst does without STARTTLS, silent says nothing, and roomy takes mail for the busy.
+	tlsFirst, silent, roomy atomic.Bool
+	// calls gets a value as each connection begins, and hangUps as it ends.
+	calls, hangUps chan bool
 }
 
 func openPostOffice(r *rig, secure bool) *postOffice {
-	office := &postOffice{letters: make(chan letter, 10)}
+	office := &postOffice{letters: make(chan letter, 10), calls: make(chan bool, 100), hangUps: make(chan bool, 100)}
 	listener := must(net.Listen("tcp", "127.0.0.1:0"))
 	r.t.Cleanup(func() { listener.Close() })
 	r.SMTP = SMTP{Addr: listener.Addr().String(), From: "Shoal <shoal@example.com>", roots: x509.NewCertPool()}
@@ -50,8 +57,16 @@ func openPostOffice(r *rig, secure bool) *postOffice {
 }
 
 func (o *postOffice) talk(conn net.Conn) {
-	defer conn.Close()
-	text, secured := textproto.NewConn(conn), false
+	o.calls <- true
+	defer func() { conn.Close(); o.hangUps <- true }()
+	if o.silent.Load() {
+		_, _ = io.Copy(io.Discard, conn)
+		return
+	}
+	text, secured := textproto.NewConn(conn), o.tlsFirst.Load()
+	if secured {
+		text = textproto.NewConn(tls.Server(conn, o.tls))
+	}
 	var to []string
 	for reply := "220 ready"; text.PrintfLine("%s", reply) == nil; {
 		line, err := text.ReadLine()
@@ -62,19 +77,19 @@ func (o *postOffice) talk(conn net.Conn) {
 		case verb == "EHLO" && o.tls != nil && !secured:
 			reply = "250-hello\r\n250 STARTTLS"
 		case verb == "EHLO":
-			reply = "250-hello\r\n250 AUTH PLAIN"
+			reply = "250-hello\r\n250 AUTH NTLM CRAM-MD5 PLAIN"
 		case verb == "STARTTLS":
 			_ = text.PrintfLine("220 go ahead")
 			text, secured = textproto.NewConn(tls.Server(conn, o.tls)), true
 			_, _ = text.ReadLine() // the second EHLO
-			reply = "250-hello\r\n250 AUTH PLAIN"
+			reply = "250-hello\r\n250 AUTH NTLM CRAM-MD5 PLAIN"
 		case verb == "AUTH" && argument == "PLAIN "+base64.StdEncoding.EncodeToString([]byte("\x00shoal\x00hunter2")):
 			reply = "235 welcome"
 		case verb == "AUTH":
 			reply = "535 bad login"
 		case verb == "RCPT" && strings.Contains(argument, "gone"):
 			reply = "550 no such user"
-		case verb == "RCPT" && strings.Contains(argument, "busy"):
+		case verb == "RCPT" && strings.Contains(argument, "busy") && !o.roomy.Load():
 			reply = "451 try later"
 		case verb == "RCPT":
 			to = append(to, argument)
@@ -88,14 +103,24 @@ func (o *postOffice) talk(conn net.Conn) {
 }
 
 func TestMail(t *testing.T) {
+	t.Run("after STARTTLS", func(t *testing.T) { testMail(t, false) })
+	t.Run("with TLS first", func(t *testing.T) { testMail(t, true) })
+}
+
+func testMail(t *testing.T, tlsFirst bool) {
 	r := newRig(t)
 	office := openPostOffice(r, true)
+	if office.tlsFirst.Store(tlsFirst); tlsFirst {
+		_, r.SMTP.tlsPort, _ = r.SMTP.hostPort()
+	}
 	r.SMTP.User, r.SMTP.PasswordFile = "shoal", r.file("hunter2\r\n")
 	r.define("结算", `notify "email" { to = ["Zoë <ops@example.com>", "dev@example.com"] }`)
 	record := failure("结算", "one\r\n.\r\nRCPT TO:<x@example.com>\r\ntwo")
 	record.Step, record.Number, record.Reason = runs.Before, 2, "no\r\nBcc: x@example.com"
 	r.end(record, 0)
-	equal(t, r.try("", ""), "")
+	if cause := r.try("", ""); cause != "" {
+		t.Fatal(cause)
+	}
 
 	got := <-office.letters
 	equal(t, fmt.Sprint(got.to), "[TO:<ops@example.com> TO:<dev@example.com>]")
@@ -121,7 +146,7 @@ func TestMailThatCannotGo(t *testing.T) {
 		"wrong password":   {change: func(r *rig) { r.SMTP.User, r.SMTP.PasswordFile = "shoal", r.file("hunter3") }, cause: "535", waiting: 1},
 		"empty password":   {change: func(r *rig) { r.SMTP.User, r.SMTP.PasswordFile = "shoal", r.file("") }, cause: "smtp_password_file", waiting: 1},
 		"one is gone":      {to: `"gone@example.com", `, cause: "gone@example.com", letters: 1},
-		"one is busy":      {to: `"busy@example.com", `, cause: "451", waiting: 1},
+		"one is busy":      {to: `"busy@example.com", `, cause: "451", letters: 1, waiting: 1},
 	} {
 		t.Run(name, func(t *testing.T) {
 			r := newRig(t)
@@ -136,8 +161,50 @@ func TestMailThatCannotGo(t *testing.T) {
 			equal(t, len(office.letters), test.letters)
 			equal(t, r.waitingNow(), test.waiting)
 			equal(t, len(r.Status().Failures) == 0, test.cause == "")
+			for range len(office.calls) {
+				office.awaitHangUp(t)
+			}
 		})
 	}
+}
+
+func (o *postOffice) awaitHangUp(t *testing.T) {
+	t.Helper()
+	select {
+	case <-o.hangUps:
+	case <-time.After(sendTimeout / 2):
+		t.Error("a connection is left open")
+	}
+}
+
+func TestEachRecipientGetsOneMailHoweverLongAnotherIsBusy(t *testing.T) {
+	r := newRig(t)
+	office := openPostOffice(r, true)
+	contains(t, r.try(`notify "email" { to = ["ops@example.com", "busy@example.com", "dev@example.com", "gone@example.com"] }`, ""), "451")
+	for _, roomy := range []bool{false, true} {
+		equal(t, r.waitingNow(), 1)
+		office.roomy.Store(roomy)
+		_ = r.deliver(t.Context(), r.due(time.Now().Add(maxBackoff))[0]) // the letters tell
+	}
+	equal(t, r.waitingNow(), 0)
+	var reached []string
+	for range len(office.letters) {
+		reached = append(reached, (<-office.letters).to...)
+	}
+	equal(t, fmt.Sprint(reached), "[TO:<ops@example.com> TO:<dev@example.com> TO:<busy@example.com>]")
+}
+
+func TestASilentMailServerDoesNotHoldUpAStop(t *testing.T) {
+	r := newRig(t)
+	office := openPostOffice(r, false)
+	office.silent.Store(true)
+	ctx, stop := context.WithCancel(t.Context())
+	failed := make(chan error)
+	go func() { failed <- r.mail(ctx, []string{"ops@example.com"}, &message{}) }()
+	<-office.calls
+	stop()
+	office.awaitHangUp(t)
+	equal(t, <-failed != nil, true)
 }
 
 func TestSMTPSettings(t *testing.T) {

@@ -36,6 +36,9 @@ type message struct {
 	Unfinished bool     `json:"unfinished"`
 	HeldBack   uint64   `json:"held_back"`
 	Commands   []string `json:"commands"`
+
+	// reached lists those of a mail's recipients who have it, while others do not.
+	reached []string
 }
 
 type run struct {

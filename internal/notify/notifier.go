@@ -168,6 +168,7 @@ func (n *Notifier) deliver(ctx context.Context, e errand) error {
 	if m == nil {
 		return nil
 	}
+	n.recall(e, m)
 	err := n.send(ctx, e.block(), m)
 	if ctx.Err() != nil {
 		return ctx.Err()

@@ -38,6 +38,9 @@ func (s *switchboard) RoundTrip(req *http.Request) (*http.Response, error) {
 	case req.Host == "limited.test":
 		answer.Header().Set("Retry-After", "120")
 		answer.WriteHeader(http.StatusTooManyRequests)
+	case req.Host == "dated.test":
+		answer.Header().Set("Retry-After", time.Now().Add(2*time.Minute).UTC().Format(http.TimeFormat))
+		answer.WriteHeader(http.StatusServiceUnavailable)
 	default:
 		answer.WriteHeader(http.StatusInternalServerError)
 	}
@@ -135,15 +138,16 @@ func TestOnlyTheLeaderSendsAndASnapshotLosesNothing(t *testing.T) {
 
 func TestOneBadReceiverHoldsUpNoOther(t *testing.T) {
 	running(t, func(t *testing.T, r *rig, board *switchboard) {
-		for name, blocks := range map[string]string{"a": hook("picky"), "b": hook("picky"), "c": hook("hung") + hook("limited") + hook("up")} {
+		for name, blocks := range map[string]string{"a": hook("picky"), "b": hook("picky"), "c": hook("hung") + hook("limited") + hook("dated") + hook("up")} {
 			r.define(name, blocks)
 			r.end(failure(name, ""), 0)
 		}
 		equal(t, summary(board.after(time.Second)), "c failure +0, b failure +0")
 		equal(t, summary(board.after(time.Minute)), "")
 		equal(t, board.triesOf("limited.test"), 1)
+		equal(t, board.triesOf("dated.test"), 1)
 		equal(t, board.triesOf("hung.test"), 3)
-		equal(t, len(r.Status().Failures), 3)
+		equal(t, len(r.Status().Failures), 4)
 
 		r.locked(func() { r.follows = true })
 		board.after(time.Minute)

@@ -100,14 +100,22 @@ func (n *Notifier) exchange(ctx context.Context, address *url.URL, block *job.No
 	defer resp.Body.Close()
 	answer, _ := io.ReadAll(io.LimitReader(resp.Body, maxAnswer)) // the status has said most
 	if resp.StatusCode/100 != 2 {
-		seconds, _ := strconv.ParseUint(resp.Header.Get("Retry-After"), 10, 16)
 		refusal := fmt.Sprintf("the answer was %d %s %s", resp.StatusCode, http.StatusText(resp.StatusCode), errorCode.Find(answer))
-		return time.Duration(seconds) * time.Second, errors.New(strings.TrimSpace(refusal))
+		return parseRetryAfter(resp.Header.Get("Retry-After")), errors.New(strings.TrimSpace(refusal))
 	}
 	if service.check != nil {
 		return 0, service.check(answer)
 	}
 	return 0, nil
+}
+
+// parseRetryAfter reads a date or a number of seconds. Anything else asks for no wait.
+func parseRetryAfter(header string) time.Duration {
+	if date, err := http.ParseTime(header); err == nil {
+		return time.Until(date)
+	}
+	seconds, _ := strconv.ParseUint(header, 10, 16)
+	return time.Duration(seconds) * time.Second
 }
 
 // conceal takes out of a text whatever may be a token in the URL and, if all of it is secret, its host.
