@@ -44,7 +44,7 @@ func openFront(a *Agent) (f *front, err error) {
 	f.server = httpapi.New(httpapi.Config{
 		Name: a.config.Node, Agent: backend{a}, Keys: a.keys, Strategies: a.config.Strategies,
 		History: func() *history.Store { return a.engine.Load().History() },
-		Metrics: a.metrics.Handler(), Console: ui.Handler(), PublicTLS: public, Log: a.log,
+		Metrics: a.metrics, Console: ui.Handler(), PublicTLS: public, Log: a.log,
 	})
 	return f, nil
 }

@@ -58,10 +58,9 @@ func TestTheHostKeepsItsSignalsAndGlobals(t *testing.T) {
 	}
 }
 
-// Merely importing net/http/pprof would publish a service's insides on its default mux.
-// The one path that is there, /debug/vars, comes with the Prometheus client.
+// Merely importing expvar or net/http/pprof would publish a service's insides on its default mux.
 func TestTheDefaultMuxGetsNothingOfOurs(t *testing.T) {
-	for _, path := range []string{"/", "/debug/pprof/", "/debug/requests", "/metrics"} {
+	for _, path := range []string{"/", "/debug/pprof/", "/debug/requests", "/debug/vars", "/metrics"} {
 		if _, pattern := http.DefaultServeMux.Handler(httptest.NewRequest(http.MethodGet, path, nil)); pattern != "" {
 			t.Errorf("it serves %s", pattern)
 		}

@@ -14,8 +14,6 @@ import (
 	"testing"
 	"time"
 
-	"github.com/prometheus/client_golang/prometheus"
-
 	"github.com/shoaljob/shoal/agent"
 	"github.com/shoaljob/shoal/test/rig"
 )
@@ -116,15 +114,6 @@ func TestLatenessCountsScheduledStarts(t *testing.T) {
 		}
 		return nil
 	})
-}
-
-func TestTheDefaultRegistryIsLeftAlone(t *testing.T) {
-	embed(t, agent.Config{})
-	for _, family := range must(prometheus.DefaultGatherer.Gather()) {
-		if name := family.GetName(); !strings.HasPrefix(name, "go_") && !strings.HasPrefix(name, "process_") {
-			t.Errorf("the default registry has %s", name)
-		}
-	}
 }
 
 func TestMetricsOverTLSForAClientThatResumesSessions(t *testing.T) {

@@ -5,8 +5,6 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/prometheus/client_golang/prometheus"
-
 	"github.com/shoaljob/shoal/internal/node"
 	"github.com/shoaljob/shoal/internal/runs"
 	"github.com/shoaljob/shoal/internal/state"
@@ -29,8 +27,7 @@ type byOutcome [runs.Moved + 1]uint64
 // bounds are the upper ends of a histogram's buckets, in milliseconds.
 var bounds = [...]int64{1, 5, 25, 100, 250, 1000, 2500, 5000, 15_000, 60_000, 300_000, 900_000, 3_600_000, 14_400_000}
 
-// counters takes one lock for a whole step of the node, where the library's would take several
-// atomic operations and a look-up of labels for each run.
+// counters takes one lock for a whole step of the node, rather than atomic operations for each run.
 type counters struct {
 	mu sync.Mutex
 	totals
@@ -160,7 +157,7 @@ func (c *counters) review(st *state.State, member uint64) {
 	}
 }
 
-func (c *counters) sample(s *samples) {
+func (c *counters) sample(p page) {
 	c.mu.Lock()
 	t, byJob := c.totals, make(map[string]jobCounts, len(c.jobs))
 	for name, job := range c.jobs {
@@ -169,26 +166,18 @@ func (c *counters) sample(s *samples) {
 	c.mu.Unlock()
 
 	for outcome, label := range outcomes {
-		s.counter(runsTotal, t.runs[outcome], label)
+		p.counter(runsTotal, float64(t.runs[outcome]), label)
 	}
-	s.counter(runTimeouts, t.timeouts)
-	s.counter(failovers, t.failovers)
-	s.counter(agentsLost, t.agentsLost)
-	*s = append(*s, t.lateness.sample(runLateness), t.duration.sample(runDuration))
-	for name, job := range byJob {
+	p.counter(runTimeouts, float64(t.timeouts))
+	p.counter(failovers, float64(t.failovers))
+	p.counter(agentsLost, float64(t.agentsLost))
+	p.histogram(runLateness, &t.lateness)
+	p.histogram(runDuration, &t.duration)
+	for _, name := range slices.Sorted(maps.Keys(byJob)) {
+		job := byJob[name]
 		for outcome, label := range outcomes {
-			s.counter(jobRuns, job.runs[outcome], name, label)
+			p.counter(jobRuns, float64(job.runs[outcome]), name, label)
 		}
-		*s = append(*s, prometheus.MustNewConstSummary(jobRunDuration, job.timed, seconds(job.spent), nil, name))
+		p.summary(jobRunDuration, job.timed, seconds(job.spent), name)
 	}
-}
-
-func (h *histogram) sample(desc *prometheus.Desc) prometheus.Metric {
-	var count uint64
-	buckets := map[float64]uint64{}
-	for i, bound := range bounds {
-		count += h.buckets[i]
-		buckets[seconds(bound)] = count
-	}
-	return prometheus.MustNewConstHistogram(desc, count+h.buckets[len(bounds)], seconds(h.sum), buckets)
 }

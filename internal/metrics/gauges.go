@@ -18,49 +18,49 @@ var (
 )
 
 // node samples how the agent stands, and reports whether it leads.
-func (s *samples) node(n *node.Node, r *Reading) (leads bool) {
+func (p page) node(n *node.Node, r *Reading) (leads bool) {
 	st, status := n.State(), n.Status()
 	leads = status.Leader == r.Name
-	s.flag(quorum, status.Quorum)
-	s.flag(leader, leads)
-	s.flag(voter, status.Voter)
-	s.gauge(lease, st.Lease.Seconds())
-	s.gauge(leaseMargin, status.LeaseMargin.Seconds())
-	s.gauge(runsRunning, float64(status.Running))
-	s.gauge(runsWaiting, float64(status.Waiting))
-	s.gauge(clockSkew, status.ClockSkew.Seconds())
-	s.gauge(diskDelay, status.DiskDelay.Seconds())
-	for _, p := range n.Problems() {
-		s.gauge(problem, 1, p.Code)
+	p.flag(quorum, status.Quorum)
+	p.flag(leader, leads)
+	p.flag(voter, status.Voter)
+	p.gauge(lease, st.Lease.Seconds())
+	p.gauge(leaseMargin, status.LeaseMargin.Seconds())
+	p.gauge(runsRunning, float64(status.Running))
+	p.gauge(runsWaiting, float64(status.Waiting))
+	p.gauge(clockSkew, status.ClockSkew.Seconds())
+	p.gauge(diskDelay, status.DiskDelay.Seconds())
+	for _, found := range n.Problems() {
+		p.gauge(problem, 1, found.Code)
 	}
 	if leads {
-		s.gauge(members, float64(len(st.Members)))
-		s.gauge(voters, float64(len(st.Voters)))
-		s.gauge(notificationsWaiting, float64(r.Notify.Waiting))
-		s.gauge(notificationsFailing, float64(len(r.Notify.Failures)))
+		p.gauge(members, float64(len(st.Members)))
+		p.gauge(voters, float64(len(st.Voters)))
+		p.gauge(notificationsWaiting, float64(r.Notify.Waiting))
+		p.gauge(notificationsFailing, float64(len(r.Notify.Failures)))
 	}
 	return leads
 }
 
-func (s *samples) agent(r *Reading) {
-	s.gauge(buildInfo, 1, r.Name, build.This().Version)
-	s.gauge(slots, float64(r.Slots))
-	s.flag(diskWritable, r.DiskError == nil && r.History.Err == nil)
-	s.gauge(historyRecords, float64(r.History.Records))
-	s.gauge(historyBytes, float64(r.History.Bytes))
+func (p page) agent(r *Reading) {
+	p.gauge(buildInfo, 1, r.Name, build.This().Version)
+	p.gauge(slots, float64(r.Slots))
+	p.flag(diskWritable, r.DiskError == nil && r.History.Err == nil)
+	p.gauge(historyRecords, float64(r.History.Records))
+	p.gauge(historyBytes, float64(r.History.Bytes))
 	var disk syscall.Statfs_t
 	if syscall.Statfs(r.DataDir, &disk) == nil {
-		s.gauge(diskFree, float64(disk.Bavail)*float64(disk.Bsize))
-		s.gauge(diskSize, float64(disk.Blocks)*float64(disk.Bsize))
+		p.gauge(diskFree, float64(disk.Bavail)*float64(disk.Bsize))
+		p.gauge(diskSize, float64(disk.Blocks)*float64(disk.Bsize))
 	}
 	for _, kind := range notify.Types {
-		s.counter(notifications, r.Notify.Counts[kind].Delivered, kind, "delivered")
-		s.counter(notifications, r.Notify.Counts[kind].Failed, kind, "failed")
+		p.counter(notifications, float64(r.Notify.Counts[kind].Delivered), kind, "delivered")
+		p.counter(notifications, float64(r.Notify.Counts[kind].Failed), kind, "failed")
 	}
 }
 
 // jobs samples how the jobs stand. One that is in trouble is named even if it has no other series.
-func (s *samples) jobs(agent Agent) {
+func (p page) jobs(agent Agent) {
 	var total, unowned int
 	byState := map[string]int{}
 	agent.EachJob(func(j *state.Job, jobState string) {
@@ -73,15 +73,15 @@ func (s *samples) jobs(agent Agent) {
 			}
 		}
 		if total <= maxLabelled && len(j.Shards) > 0 {
-			s.gauge(jobLastSuccess, seconds(succeeded), j.Name)
+			p.gauge(jobLastSuccess, seconds(succeeded), j.Name)
 		}
 		if slices.Contains(troubledStates, jobState) && byState[jobState] <= maxLabelled {
-			s.gauge(jobTrouble, 1, j.Name, jobState)
+			p.gauge(jobTrouble, 1, j.Name, jobState)
 		}
 	})
 	for _, jobState := range slices.Concat(troubledStates, otherStates) {
-		s.gauge(jobs, float64(byState[jobState]), jobState)
+		p.gauge(jobs, float64(byState[jobState]), jobState)
 	}
-	s.gauge(jobsUnlabelled, float64(max(total-maxLabelled, 0)))
-	s.gauge(shardsUnowned, float64(unowned))
+	p.gauge(jobsUnlabelled, float64(max(total-maxLabelled, 0)))
+	p.gauge(shardsUnowned, float64(unowned))
 }

@@ -1,16 +1,21 @@
-// Package metrics serves an agent's metrics to Prometheus, from a registry of its own.
+// Package metrics serves an agent's metrics to Prometheus.
 //
 // Each thing is counted by one agent, so that sums over a cluster are right: a run by the agent that
 // had its record stored, a failover by the leader that made it, and the state of jobs by the leader.
 // Nothing is counted from the log, so replaying that counts nothing again.
+//
+// It uses Prometheus's encoder but not its client, which imports expvar: that would publish the
+// command line of a program that embeds an agent, on its default mux.
 package metrics
 
 import (
+	"compress/gzip"
+	"io"
 	"net/http"
+	"strings"
 
-	"github.com/prometheus/client_golang/prometheus"
-	"github.com/prometheus/client_golang/prometheus/collectors"
-	"github.com/prometheus/client_golang/prometheus/promhttp"
+	"github.com/prometheus/common/expfmt"
+	"golang.org/x/sync/semaphore"
 
 	"github.com/shoaljob/shoal/internal/history"
 	"github.com/shoaljob/shoal/internal/node"
@@ -43,63 +48,44 @@ type Reading struct {
 type Metrics struct {
 	agent    Agent
 	counters counters
+	scrapes  *semaphore.Weighted
 }
 
 // New returns metrics that have counted nothing yet.
 func New(agent Agent) *Metrics {
-	return &Metrics{agent: agent, counters: counters{jobs: map[string]*jobCounts{}}}
+	return &Metrics{agent: agent, counters: counters{jobs: map[string]*jobCounts{}}, scrapes: semaphore.NewWeighted(maxScrapes)}
 }
 
-// Handler serves the metrics.
-func (m *Metrics) Handler() http.Handler {
-	registry := prometheus.NewRegistry()
-	registry.MustRegister(collector{m}, collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
-	return promhttp.HandlerFor(registry, promhttp.HandlerOpts{MaxRequestsInFlight: maxScrapes})
-}
-
-type collector struct{ *Metrics }
-
-func (collector) Describe(ch chan<- *prometheus.Desc) {
-	for _, desc := range descs {
-		ch <- desc
+// ServeHTTP answers a scrape.
+func (m *Metrics) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	if !m.scrapes.TryAcquire(1) {
+		http.Error(w, "too many scrapes at once", http.StatusServiceUnavailable)
+		return
 	}
+	defer m.scrapes.Release(1)
+	w.Header().Set("Content-Type", string(expfmt.NewFormat(expfmt.TypeTextPlain)))
+	body := io.Writer(w)
+	if strings.Contains(r.Header.Get("Accept-Encoding"), "gzip") {
+		w.Header().Set("Content-Encoding", "gzip")
+		zipped := gzip.NewWriter(w)
+		defer zipped.Close()
+		body = zipped
+	}
+	_ = m.sample().write(body) // it fails only if the scraper has gone
 }
 
-func (c collector) Collect(ch chan<- prometheus.Metric) {
-	// A send on the channel may block, which must not happen while the node stands still.
-	var s samples
-	reading := c.agent.Reading()
+func (m *Metrics) sample() page {
+	p, reading := page{}, m.agent.Reading()
 	var leads bool
-	c.agent.Read(func(n *node.Node) {
-		leads = s.node(n, &reading)
-		c.counters.review(n.State(), n.Status().Member)
+	m.agent.Read(func(n *node.Node) {
+		leads = p.node(n, &reading)
+		m.counters.review(n.State(), n.Status().Member)
 	})
-	s.agent(&reading)
-	c.counters.sample(&s)
+	p.agent(&reading)
+	p.process()
+	m.counters.sample(p)
 	if leads {
-		s.jobs(c.agent)
+		p.jobs(m.agent)
 	}
-	for _, sample := range s {
-		ch <- sample
-	}
+	return p
 }
-
-type samples []prometheus.Metric
-
-func (s *samples) gauge(desc *prometheus.Desc, value float64, labels ...string) {
-	*s = append(*s, prometheus.MustNewConstMetric(desc, prometheus.GaugeValue, value, labels...))
-}
-
-func (s *samples) flag(desc *prometheus.Desc, set bool) {
-	if set {
-		s.gauge(desc, 1)
-	} else {
-		s.gauge(desc, 0)
-	}
-}
-
-func (s *samples) counter(desc *prometheus.Desc, value uint64, labels ...string) {
-	*s = append(*s, prometheus.MustNewConstMetric(desc, prometheus.CounterValue, float64(value), labels...))
-}
-
-func seconds(ms int64) float64 { return float64(ms) / 1000 }

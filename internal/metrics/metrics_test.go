@@ -2,15 +2,17 @@ package metrics
 
 import (
 	"fmt"
+	"io"
 	"net/http"
 	"net/http/httptest"
 	"os"
 	"regexp"
+	"runtime"
 	"strings"
 	"testing"
 	"time"
 
-	"github.com/prometheus/client_golang/prometheus/testutil"
+	"github.com/prometheus/client_golang/prometheus/testutil/promlint"
 
 	"github.com/shoaljob/shoal/api"
 	"github.com/shoaljob/shoal/failover"
@@ -52,7 +54,7 @@ func (b *bench) EachJob(visit func(*state.Job, string)) {
 
 func (b *bench) scrape() string {
 	w := httptest.NewRecorder()
-	b.Handler().ServeHTTP(w, httptest.NewRequest(http.MethodGet, "/metrics", nil))
+	b.ServeHTTP(w, httptest.NewRequest(http.MethodGet, "/metrics", nil))
 	return w.Body.String()
 }
 
@@ -107,8 +109,41 @@ func TestWhatIsCounted(t *testing.T) {
 	if strings.Contains(page, "deleted") {
 		t.Error("a deleted job still has series")
 	}
-	if problems, err := testutil.CollectAndLint(collector{b.Metrics}); len(problems) > 0 || err != nil {
+	if problems, err := promlint.New(strings.NewReader(page)).Lint(); len(problems) > 0 || err != nil {
 		t.Errorf("lint: %v, %v", problems, err)
+	}
+}
+
+func TestTheProcessIsMeasured(t *testing.T) {
+	names := []string{"go_goroutines", "go_memstats_heap_inuse_bytes", "process_cpu_seconds_total", "process_max_fds", "process_start_time_seconds"}
+	if runtime.GOOS == "linux" {
+		names = append(names, "process_open_fds", "process_resident_memory_bytes")
+	}
+	page := newBench(0).scrape()
+	for _, name := range names {
+		if !regexp.MustCompile(`(?m)^` + name + ` [0.]*[1-9]`).MatchString(page) {
+			t.Errorf("%s is missing, or zero", name)
+		}
+	}
+}
+
+func TestAScrapeIsCompressedAndTooManyAreRefused(t *testing.T) {
+	b := newBench(1)
+	server := httptest.NewServer(b)
+	defer server.Close()
+	for _, want := range []int{http.StatusOK, http.StatusServiceUnavailable} {
+		resp, err := server.Client().Get(server.URL)
+		if err != nil {
+			t.Fatal(err)
+		}
+		page, err := io.ReadAll(resp.Body)
+		resp.Body.Close()
+		if served := resp.Uncompressed && strings.Contains(string(page), "shoal_slots"); err != nil || resp.StatusCode != want || served != (want == http.StatusOK) {
+			t.Errorf("%s, %v:\n%s", resp.Status, err, page)
+		}
+		if want == http.StatusOK && b.scrapes.Acquire(t.Context(), maxScrapes) != nil {
+			t.Fatal("a scrape has kept its place")
+		}
 	}
 }
 

@@ -1,16 +1,10 @@
 package metrics
 
-import "github.com/prometheus/client_golang/prometheus"
-
 // jobLabel is not "job", which Prometheus gives to every series of a scrape.
 const jobLabel = "job_name"
 
-var descs []*prometheus.Desc
-
-func describe(name, help string, labels ...string) *prometheus.Desc {
-	desc := prometheus.NewDesc("shoal_"+name, help, labels, nil)
-	descs = append(descs, desc)
-	return desc
+func describe(name, help string, labels ...string) *family {
+	return &family{"shoal_" + name, help, labels}
 }
 
 // What an agent has counted.
