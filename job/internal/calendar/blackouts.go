@@ -31,11 +31,11 @@ func (b *Blackouts) AddWeekly(from, to int64, days []string) error {
 	if len(days) == 0 {
 		names = "*"
 	}
-	weekdays, err := cronWeekday.list(names)
+	weekdays, err := cronWeekday.set(names)
 	if err != nil || strings.ContainsAny(names, "0123456789") {
 		return fmt.Errorf(`days takes names such as "sat" or "mon-fri", not %.64q`, strings.Join(days, ", "))
 	}
-	for _, weekday := range weekdays {
+	for _, weekday := range weekdays.members() {
 		midnight := int64(weekday) * day
 		// The copy a week earlier is Saturday's window, where it reaches into Sunday.
 		b.weekly = append(b.weekly, Span{midnight + from, midnight + to}, Span{midnight + from - week, midnight + to - week})

@@ -121,9 +121,13 @@ func starred(text string) string {
 // reading spells out the weekdays that a dialect takes text for.
 func reading(f field, text string) string {
 	text, _, _ = strings.Cut(strings.TrimSuffix(text, "L"), "#")
-	var names []string
-	if err := f.each(text, func(n int) { names = append(names, time.Weekday(n-f.min).String()) }); err != nil {
+	weekdays, err := f.set(text)
+	if err != nil {
 		return "invalid"
+	}
+	var names []string
+	for _, n := range weekdays.members() {
+		names = append(names, time.Weekday(n).String())
 	}
 	return strings.Join(names, ", ")
 }

@@ -5,7 +5,7 @@
 // zone's clock shows, counted as if that zone were UTC. Expressions match wall times, and
 // only Zone knows of daylight saving.
 //
-// robfig/cron parses the plain terms of both dialects, and this package adds what that lacks.
+// robfig/cron parses the terms of both dialects, and this package adds what that lacks.
 // Its search for the next fire is not used, as it loses and doubles runs at daylight saving.
 package calendar
 

@@ -23,6 +23,14 @@ func (s set) has(n int) bool { return s>>n&1 != 0 }
 // from returns the least member that is n or more, or else 64.
 func (s set) from(n int) int { return bits.TrailingZeros64(uint64(s >> n << n)) }
 
+// members lists the set in order.
+func (s set) members() (list []int) {
+	for n := s.from(0); n < 64; n = s.from(n + 1) {
+		list = append(list, n)
+	}
+	return list
+}
+
 // First returns the first fire at or after instant t, which is between 0 and Never.
 //
 // An expression that follows the clock fires whenever the clock shows a match. Any other

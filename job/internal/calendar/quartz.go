@@ -1,8 +1,10 @@
 package calendar
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 )
 
@@ -30,7 +32,7 @@ func ParseQuartz(text string) (*Expression, error) {
 	}
 	var years []int
 	if len(fields) == 7 && fields[6] != "*" {
-		if years, err = yearField.list(fields[6]); err != nil {
+		if years, err = quartzYears(fields[6]); err != nil {
 			return nil, err
 		}
 	}
@@ -73,7 +75,7 @@ func quartzWeekdays(text string) (dayRule, error) {
 	}
 	if !strings.ContainsAny(text, "L#") {
 		weekdays, err := quartzWeekday.set(text)
-		return onWeekdays(weekdays >> 1), err
+		return onWeekdays(weekdays), err
 	}
 	if strings.Contains(text, ",") {
 		return nil, errors.New("there can be no L or # in a list; give several expressions instead")
@@ -87,5 +89,43 @@ func quartzWeekdays(text string) (dayRule, error) {
 		name, week = before, nthWeek(n)
 	}
 	weekday, err := quartzWeekday.value(name)
-	return both(onWeekdays(1<<weekday>>1), week), err
+	return both(onWeekdays(1<<weekday), week), err
+}
+
+// quartzYears parses a list of years into its sorted values. robfig/cron has no such field.
+func quartzYears(text string) (years []int, err error) {
+	for term := range strings.SplitSeq(text, ",") {
+		span, step, err := cutStep("year", term, lastYear-firstYear)
+		if err != nil {
+			return nil, err
+		}
+		first, last, err := yearRange(span, step > 0)
+		if err != nil {
+			return nil, err
+		}
+		for year := first; year <= last; year += max(step, 1) {
+			years = append(years, year)
+		}
+	}
+	slices.Sort(years)
+	return slices.Compact(years), nil
+}
+
+func yearRange(span string, stepped bool) (first, last int, err error) {
+	if span == "*" {
+		return firstYear, lastYear, nil
+	}
+	from, to, isRange := strings.Cut(span, "-")
+	first, err = number("year", from, firstYear, lastYear)
+	switch {
+	case !isRange && stepped:
+		return first, lastYear, err
+	case !isRange:
+		return first, first, err
+	}
+	last, lastErr := number("year", to, firstYear, lastYear)
+	if err = cmp.Or(err, lastErr); err == nil && last < first {
+		err = fmt.Errorf("year range %s runs backwards", span)
+	}
+	return first, last, err
 }
