@@ -1,5 +1,7 @@
 package job
 
+import "time"
+
 // Action is something to run. Exactly one field is set.
 type Action struct {
 	Exec *Exec `json:"exec,omitempty"`
@@ -22,7 +24,7 @@ type Exec struct {
 	// SuccessCodes lists the exit codes that count as success; by default only 0.
 	SuccessCodes []int `json:"success_codes,omitempty"`
 	// KillGrace is the time between SIGTERM and SIGKILL.
-	KillGrace Duration `json:"kill_grace,omitempty"`
+	KillGrace time.Duration `json:"kill_grace,omitempty"`
 	// ElasticJobContext adds ElasticJob's JSON context as the last argument.
 	ElasticJobContext bool `json:"elasticjob_context,omitempty"`
 }

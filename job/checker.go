@@ -96,7 +96,7 @@ func (c *checker) optional(key string, n, most int) {
 	}
 }
 
-func (c *checker) duration(key string, d Duration) {
+func (c *checker) duration(key string, d time.Duration) {
 	if d < 0 || d > maxDuration || d%time.Millisecond != 0 {
 		c.fail(key, "must be whole milliseconds from 1ms to %dd, not %v", maxDuration/day, d)
 	}

@@ -2,6 +2,7 @@ package job
 
 import (
 	"slices"
+	"time"
 
 	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/hclsyntax"
@@ -79,7 +80,7 @@ func (d *decoder) attribute(keys []key, name string, at hcl.Range, expr hclsynta
 		*field = negated(!d.flag(name, expr))
 	case *int:
 		*field = nonZero(d, k, expr, d.number)
-	case *Duration:
+	case *time.Duration:
 		*field = nonZero(d, k, expr, d.duration)
 	case *[]string:
 		*field = listOf(d, name, expr, d.text)
@@ -102,7 +103,7 @@ func (d *decoder) attribute(keys []key, name string, at hcl.Range, expr hclsynta
 type reader[T any] func(name string, expr hclsyntax.Expression) T
 
 // nonZero refuses a zero that would silently stand for something else.
-func nonZero[T int | Duration](d *decoder, k key, expr hclsyntax.Expression, read reader[T]) T {
+func nonZero[T int | time.Duration](d *decoder, k key, expr hclsyntax.Expression, read reader[T]) T {
 	before := len(d.diags)
 	n := read(k.name, expr)
 	if n == 0 && k.fallback != nil && len(d.diags) == before {

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 	"unicode"
 	"unicode/utf8"
 )
@@ -101,7 +102,7 @@ func formatValue(indent string, k key) string {
 	switch v := field.Elem().Interface().(type) {
 	case string:
 		return formatText(indent, v)
-	case Duration:
+	case time.Duration:
 		return quote(formatDuration(v))
 	case negated:
 		return "false"
@@ -165,7 +166,7 @@ func formatSecret(s Secret) string {
 }
 
 // formatDuration drops the zeros of "1h0m0s", and counts whole days from two on.
-func formatDuration(d Duration) string {
+func formatDuration(d time.Duration) string {
 	if d > day && d%day == 0 {
 		return fmt.Sprintf("%dd", d/day)
 	}

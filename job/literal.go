@@ -43,7 +43,7 @@ func (d *decoder) number(name string, expr hclsyntax.Expression) int {
 	return convert(d, name, expr, "a whole number, and not negative", strconv.Atoi)
 }
 
-func (d *decoder) duration(name string, expr hclsyntax.Expression) Duration {
+func (d *decoder) duration(name string, expr hclsyntax.Expression) time.Duration {
 	return convert(d, name, expr, `a duration with a unit, such as "500ms", "90s", "1h30m" or "7d"`, parseDuration)
 }
 
@@ -58,7 +58,7 @@ func convert[T any](d *decoder, name string, expr hclsyntax.Expression, form str
 }
 
 // parseDuration adds whole days of 24 hours to Go's form.
-func parseDuration(text string) (Duration, error) {
+func parseDuration(text string) (time.Duration, error) {
 	count, rest, hasDays := strings.Cut(text, "d")
 	if !hasDays {
 		return time.ParseDuration(text)

@@ -3,6 +3,7 @@ package job
 import (
 	"cmp"
 	"slices"
+	"time"
 )
 
 // This file lays out a job file. Parse, Format and Validate all walk it.
@@ -21,7 +22,7 @@ type key struct {
 }
 
 // unset is the fallback of an interval, for which zero would turn the schedule off.
-const unset = Duration(0)
+const unset = time.Duration(0)
 
 type (
 	// oneOrMore is a list that a file may give as a lone string.

@@ -3,7 +3,7 @@ package job
 import "time"
 
 // Spec defines a job. The zero value of every field but Name and Action is a safe default.
-// Its JSON form is what the API carries and what agents store.
+// Its JSON form is what the API carries and what agents store; there, durations are nanoseconds.
 type Spec struct {
 	Name        string `json:"name"`
 	Description string `json:"description,omitempty"`
@@ -26,14 +26,14 @@ type Spec struct {
 
 	Misfire Misfire `json:"misfire,omitempty"`
 	// CatchUp is how far back MisfireAll makes up fires.
-	CatchUp Duration `json:"catch_up,omitempty"`
-	OnCrash OnCrash  `json:"on_crash,omitempty"`
+	CatchUp time.Duration `json:"catch_up,omitempty"`
+	OnCrash OnCrash       `json:"on_crash,omitempty"`
 	// MaxRecoveries bounds the reruns of one run that keeps losing its agent.
 	MaxRecoveries int `json:"max_recoveries,omitempty"`
 	// Overlap is `exclusive = false`: runs need no lease, and may overlap or repeat.
-	Overlap bool     `json:"overlap,omitempty"`
-	Timeout Duration `json:"timeout,omitempty"`
-	Retry   *Retry   `json:"retry,omitempty"`
+	Overlap bool          `json:"overlap,omitempty"`
+	Timeout time.Duration `json:"timeout,omitempty"`
+	Retry   *Retry        `json:"retry,omitempty"`
 
 	// Action is what each shard does.
 	Action
@@ -47,25 +47,22 @@ type Spec struct {
 	Notify []Notify `json:"notify,omitempty"`
 }
 
-// Duration is text such as "1m30s" in a job file, and nanoseconds in JSON.
-type Duration = time.Duration
-
 // Timing is the part of a job that decides when it fires. Its forms add up, except Delay.
 type Timing struct {
 	Cron   []string `json:"cron,omitempty"`
 	Quartz []string `json:"quartz,omitempty"`
 	// Every counts from Start or, without one, from the Unix epoch, so that all agents agree.
-	Every Duration `json:"every,omitempty"`
+	Every time.Duration `json:"every,omitempty"`
 	// Delay counts from the end of the last run.
-	Delay Duration `json:"delay,omitempty"`
-	At    []string `json:"at,omitempty"`
+	Delay time.Duration `json:"delay,omitempty"`
+	At    []string      `json:"at,omitempty"`
 
 	// Timezone is an IANA name or a fixed offset such as "+08:00". The default is UTC.
 	Timezone string `json:"timezone,omitempty"`
 	// Calendar narrows the fires to some dates and hours.
 	Calendar *Calendar `json:"calendar,omitempty"`
 	// Jitter delays each fire by up to this much, by an amount that all agents agree on.
-	Jitter Duration `json:"jitter,omitempty"`
+	Jitter time.Duration `json:"jitter,omitempty"`
 }
 
 // Calendar holds the dates and hours outside which a job does not fire.
@@ -105,9 +102,9 @@ const (
 // Retry reruns a failed run, doubling the wait each time.
 type Retry struct {
 	// Attempts counts all attempts, the first included.
-	Attempts   int      `json:"attempts"`
-	Backoff    Duration `json:"backoff,omitempty"`
-	MaxBackoff Duration `json:"max_backoff,omitempty"`
+	Attempts   int           `json:"attempts"`
+	Backoff    time.Duration `json:"backoff,omitempty"`
+	MaxBackoff time.Duration `json:"max_backoff,omitempty"`
 }
 
 // Hook is a step that runs once per fire.
@@ -124,9 +121,9 @@ type Notify struct {
 	// On lists failure, timeout, missed, overlong and recovery.
 	On []string `json:"on,omitempty"`
 	// Overlong is how long a run may take before it counts as overlong.
-	Overlong Duration `json:"overlong,omitempty"`
+	Overlong time.Duration `json:"overlong,omitempty"`
 	// Throttle is the least time between two messages.
-	Throttle Duration `json:"throttle,omitempty"`
+	Throttle time.Duration `json:"throttle,omitempty"`
 
 	URL string `json:"url,omitempty"`
 	// SecretURL stands in for a URL that holds a token.

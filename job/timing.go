@@ -75,7 +75,7 @@ func forgetSchedule(key string) {
 
 // appendKey appends bytes that only equal timings share.
 func (t *Timing) appendKey(key []byte) []byte {
-	for _, d := range [...]Duration{t.Every, t.Delay, t.Jitter} {
+	for _, d := range [...]time.Duration{t.Every, t.Delay, t.Jitter} {
 		key = binary.AppendVarint(key, int64(d))
 	}
 	dates := t.calendar()
