@@ -2,6 +2,7 @@ package job
 
 import (
 	"fmt"
+	"strings"
 	"testing"
 	"time"
 )
@@ -52,12 +53,24 @@ func smallJobs(n int) []Spec {
 	return specs
 }
 
-func BenchmarkParse10000(b *testing.B) {
-	src := Format(smallJobs(10_000)...)
-	b.ReportAllocs()
-	for b.Loop() {
-		if _, err := Parse("jobs.hcl", src); err != nil {
-			b.Fatal(err)
+// BenchmarkParse shows that a job costs the same in a long file as in a short one, however it is laid out.
+func BenchmarkParse(b *testing.B) {
+	for _, jobs := range []int{10_000, 100_000} {
+		plain := string(Format(smallJobs(jobs)...))
+		for _, file := range []struct{ name, text string }{
+			{"plain", plain},
+			{"indented", strings.ReplaceAll(plain, "\n", "\n  ")},
+			{"commented", "/*\n" + string(Format(smallJobs(20)...)) + "*/\n" + plain},
+		} {
+			b.Run(fmt.Sprint(file.name, "/", jobs), func(b *testing.B) {
+				src := []byte(file.text)
+				b.ReportAllocs()
+				for b.Loop() {
+					if specs, err := Parse("jobs.hcl", src); len(specs) != jobs {
+						b.Fatal(len(specs), err)
+					}
+				}
+			})
 		}
 	}
 }

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"reflect"
 	"slices"
 )
 
@@ -61,7 +62,7 @@ func (o Ordered[T]) Handle(ctx context.Context, run *Run) error {
 }
 
 // ItemErrors is the error that ProcessChunk returns when only some items failed.
-// Its keys are their indexes in the chunk.
+// Its keys are their indexes in the chunk. Joined with another error, it fails the whole chunk.
 type ItemErrors map[int]error
 
 func (e ItemErrors) Error() string {
@@ -90,13 +91,21 @@ func (f flow[T]) handle(ctx context.Context, run *Run) (err error) {
 			err = saveErr
 		}
 	}()
+	// unmarked is the last batch, if it followed a checkpoint and had none of its own.
+	var unmarked []T
 	for after := run.Checkpoint(); ; {
 		items, err := f.Fetch(ctx, run, after, f.Batch)
 		if err != nil {
 			return fmt.Errorf("fetch: %w", err)
 		}
+		if len(unmarked) > 0 && reflect.DeepEqual(items, unmarked) {
+			return fmt.Errorf("fetch: the same items again after %q; give the last one a checkpoint, on the final page too", after)
+		}
 		done, err := f.process(ctx, run, items)
 		reached := f.checkpointAfter(items, done)
+		if unmarked = nil; f.Checkpoint != nil && after != "" && reached == "" {
+			unmarked = slices.Clone(items)
+		}
 		if reached != "" && reached != after {
 			after, err = reached, cmp.Or(err, saver.offer(reached))
 		} else if reached != "" && f.Stream && err == nil {

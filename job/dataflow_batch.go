@@ -99,7 +99,7 @@ func (b *batch[T]) abandon(from, to int, err error) {
 }
 
 func (b *batch[T]) failChunk(from, to int, err error) {
-	some, partial := errors.AsType[ItemErrors](err)
+	some, partial := onlyItemErrors(err)
 	for index := range some {
 		// An index that names no item leaves it open which did fail.
 		partial = partial && index >= 0 && index < to-from
@@ -111,6 +111,21 @@ func (b *batch[T]) failChunk(from, to int, err error) {
 			b.fail(i, some[i-from])
 		}
 	}
+}
+
+// onlyItemErrors unwraps an ItemErrors, unless it is joined with an error that may concern any item.
+func onlyItemErrors(err error) (ItemErrors, bool) {
+	switch err := err.(type) { //nolint:errorlint // errors.As would overlook the other errors of a join
+	case ItemErrors:
+		return err, true
+	case interface{ Unwrap() error }:
+		return onlyItemErrors(err.Unwrap())
+	case interface{ Unwrap() []error }:
+		if joined := err.Unwrap(); len(joined) == 1 {
+			return onlyItemErrors(joined[0])
+		}
+	}
+	return nil, false
 }
 
 func (b *batch[T]) fail(index int, err error) {

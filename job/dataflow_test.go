@@ -111,15 +111,20 @@ func TestDataflowEndings(t *testing.T) {
 			at15(s, func() error { return errBadItem })
 			s.flow.Checkpoint = func(n int) string { return strconv.Itoa(map[bool]int{true: 15, false: n}[n == 14]) }
 		}, `19 done, 1 failed, at "13"`},
-		"panic":              {func(s scene) { at15(s, func() error { panic("boom") }) }, `14 done, 1 failed, at "14": 1 of a batch of 10 items failed, first item 5: panic: boom`},
-		"Goexit":             {func(s scene) { at15(s, func() error { runtime.Goexit(); return nil }) }, `14 done, 1 failed, at "14"`},
-		"cancelled":          {func(s scene) { at15(s, func() error { s.cancel(job.ErrTimeout); return nil }) }, `15 done, 0 failed, at "15": timed out`},
-		"cancelled in a gap": {func(s scene) { s.Batch = 15; at15(s, func() error { s.cancel(job.ErrTimeout); return nil }) }, `15 done, 0 failed, at "15": timed out`},
-		"yield":              {func(s scene) { at15(s, func() error { s.yield.Store(true); return nil }) }, `20 done, 0 failed, at "20": ` + job.ErrYield.Error()},
-		"failed chunk":       {func(s scene) { chunks(s, errBadItem) }, `16 done, 4 failed, at "14"`},
-		"part of a chunk":    {func(s scene) { chunks(s, job.ItemErrors{2: errBadItem}) }, `19 done, 1 failed, at "16"`},
-		"none of a chunk":    {func(s scene) { chunks(s, job.ItemErrors{}) }, `35 done, 0 failed, at "35": <nil>`},
-		"index past a chunk": {func(s scene) { chunks(s, job.ItemErrors{4: errBadItem}) }, `16 done, 4 failed, at "14"`},
+		"panic":               {func(s scene) { at15(s, func() error { panic("boom") }) }, `14 done, 1 failed, at "14": 1 of a batch of 10 items failed, first item 5: panic: boom`},
+		"Goexit":              {func(s scene) { at15(s, func() error { runtime.Goexit(); return nil }) }, `14 done, 1 failed, at "14"`},
+		"cancelled":           {func(s scene) { at15(s, func() error { s.cancel(job.ErrTimeout); return nil }) }, `15 done, 0 failed, at "15": timed out`},
+		"cancelled in a gap":  {func(s scene) { s.Batch = 15; at15(s, func() error { s.cancel(job.ErrTimeout); return nil }) }, `15 done, 0 failed, at "15": timed out`},
+		"yield":               {func(s scene) { at15(s, func() error { s.yield.Store(true); return nil }) }, `20 done, 0 failed, at "20": ` + job.ErrYield.Error()},
+		"failed chunk":        {func(s scene) { chunks(s, errBadItem) }, `16 done, 4 failed, at "14"`},
+		"part of a chunk":     {func(s scene) { chunks(s, job.ItemErrors{2: errBadItem}) }, `19 done, 1 failed, at "16"`},
+		"none of a chunk":     {func(s scene) { chunks(s, job.ItemErrors{}) }, `35 done, 0 failed, at "35": <nil>`},
+		"index past a chunk":  {func(s scene) { chunks(s, job.ItemErrors{4: errBadItem}) }, `16 done, 4 failed, at "14"`},
+		"wrapped part":        {func(s scene) { chunks(s, fmt.Errorf("a: %w", errors.Join(job.ItemErrors{2: errBadItem}))) }, `19 done, 1 failed, at "16"`},
+		"joined with another": {func(s scene) { chunks(s, errors.Join(job.ItemErrors{}, errBadItem)) }, `16 done, 4 failed, at "14"`},
+		"last page without a token": {func(s scene) {
+			s.flow.Checkpoint = func(n int) string { return map[bool]string{true: strconv.Itoa(n)}[n%10 == 0] }
+		}, `35 done, 0 failed, at "30": fetch: the same items again`},
 		"failed fetch": {func(s scene) {
 			s.Fetch = func(context.Context, *job.Run, string, int) ([]int, error) { return nil, errBadItem }
 		}, `0 done, 0 failed, at "": fetch: bad item`},

@@ -17,6 +17,7 @@ const (
 	defaultMaxBackoff    = time.Hour
 	defaultKillGrace     = 10 * time.Second
 	defaultBatch         = 100
+	defaultProcessMethod = http.MethodPost
 	defaultThrottle      = 5 * time.Minute
 )
 
@@ -114,6 +115,10 @@ func (h *HTTP) defaultMethod() string {
 }
 
 func (d Dataflow) withDefaults() Dataflow {
+	d.Process.HTTP = changed(d.Process.HTTP, func(h HTTP) HTTP {
+		h.Method = cmp.Or(h.Method, defaultProcessMethod)
+		return h
+	})
 	d.Fetch, d.Process = d.Fetch.withDefaults(), d.Process.withDefaults()
 	d.Batch = cmp.Or(d.Batch, defaultBatch)
 	d.Workers = cmp.Or(d.Workers, 1)

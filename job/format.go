@@ -46,6 +46,9 @@ func (w *writer) block(indent, name string, b block) {
 	}
 	w.line(indent, name, " {")
 	opened, inside := len(w.text), indent+"  "
+	if d, ok := b.(*Dataflow); ok {
+		b = d.withoutDefaultMethod()
+	}
 	keys := b.keys()
 	var attributes []assignment
 	for _, k := range keys {
@@ -65,6 +68,15 @@ func (w *writer) block(indent, name string, b block) {
 		}
 	}
 	w.line(indent, "}")
+}
+
+// withoutDefaultMethod drops the one default that depends on the block around its key.
+func (d Dataflow) withoutDefaultMethod() *Dataflow {
+	if h := d.Process.HTTP; h != nil && h.Method == defaultProcessMethod {
+		d.Process.HTTP = new(*h)
+		d.Process.HTTP.Method = ""
+	}
+	return &d
 }
 
 type assignment struct{ name, value string }

@@ -2,7 +2,6 @@ package job
 
 import (
 	"io"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"runtime"
@@ -10,59 +9,84 @@ import (
 	"strings"
 	"sync"
 	"sync/atomic"
+
+	"github.com/hashicorp/hcl/v2"
 )
 
 // Load parses job files, and the *.hcl files in and below directories, hidden ones aside.
 // Its error is like Parse's, and covers all the files.
 func Load(paths ...string) ([]Spec, error) {
-	var files []string
-	var unlisted []parsed
-	seen := map[string]bool{}
+	found := finder{seen: map[string]bool{}}
 	for _, path := range paths {
-		found, err := jobFiles(path)
-		if err != nil {
-			unlisted = append(unlisted, failure(path, "Cannot read jobs", err)...)
-		}
-		for _, file := range found {
-			if file = filepath.Clean(file); !seen[file] {
-				seen[file] = true
-				files = append(files, file)
-			}
-		}
+		found.add(path, true)
 	}
-	parts := make([][]parsed, len(files))
-	inParallel(len(files), func(i int) {
-		if src, err := readFile(files[i]); err != nil {
-			parts[i] = failure(files[i], "Cannot read jobs", err)
+	parts := make([][]parsed, len(found.files))
+	inParallel(len(parts), func(i int) {
+		if src, err := readFile(found.files[i]); err != nil {
+			parts[i] = unreadable(found.files[i], err)
 		} else {
-			parts[i] = parseFile(files[i], src)
+			parts[i] = parseFile(found.files[i], src)
 		}
 	})
-	return collect(append(unlisted, slices.Concat(parts...)...))
+	return collect(append(found.failures, slices.Concat(parts...)...))
 }
 
-func jobFiles(root string) (files []string, err error) {
-	info, err := os.Stat(root)
+func unreadable(path string, err error) []parsed {
+	return failure(path, hcl.InitialPos, "Cannot read jobs", err)
+}
+
+// finder lists job files. It follows links, and visits nothing twice.
+type finder struct {
+	files    []string
+	failures []parsed
+	seen     map[string]bool // by resolved path
+}
+
+// add takes a directory, and anything else if it is wanted. Reading that will report its faults.
+func (f *finder) add(path string, wanted bool) {
+	if info, err := os.Stat(path); err == nil && info.IsDir() {
+		f.addDirectory(path, resolved(path))
+	} else if wanted {
+		f.addFile(path, resolved(path))
+	}
+}
+
+func (f *finder) addFile(path, target string) {
+	if !f.seen[target] {
+		f.seen[target], f.files = true, append(f.files, path)
+	}
+}
+
+func (f *finder) addDirectory(dir, target string) {
+	if f.seen[target] {
+		return
+	}
+	f.seen[target] = true
+	entries, err := os.ReadDir(dir)
 	if err != nil {
-		return nil, err
+		f.failures = append(f.failures, unreadable(dir, err)...)
 	}
-	if !info.IsDir() {
-		return []string{root}, nil
+	for _, entry := range entries {
+		name := entry.Name()
+		switch path, isHCL := filepath.Join(dir, name), strings.EqualFold(filepath.Ext(name), ".hcl"); {
+		case name[0] == '.':
+		case !entry.Type().IsRegular():
+			f.add(path, isHCL || entry.IsDir())
+		case isHCL:
+			f.addFile(path, filepath.Join(target, name))
+		}
 	}
-	err = fs.WalkDir(os.DirFS(root), ".", func(path string, entry fs.DirEntry, err error) error {
-		if err != nil || path == "." {
-			return err
-		}
-		hidden := strings.HasPrefix(entry.Name(), ".")
-		if hidden && entry.IsDir() {
-			return fs.SkipDir
-		}
-		if !hidden && !entry.IsDir() && strings.EqualFold(filepath.Ext(path), ".hcl") {
-			files = append(files, filepath.Join(root, path))
-		}
-		return nil
-	})
-	return files, err
+}
+
+// resolved returns an absolute path without links, as far as there is one: a pipe has none.
+func resolved(path string) string {
+	if absolute, err := filepath.Abs(path); err == nil {
+		path = absolute
+	}
+	if target, err := filepath.EvalSymlinks(path); err == nil {
+		return target
+	}
+	return path
 }
 
 // readFile stops just past the size that parseFile refuses.

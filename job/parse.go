@@ -1,6 +1,7 @@
 package job
 
 import (
+	"bytes"
 	"cmp"
 	"fmt"
 	"slices"
@@ -14,51 +15,59 @@ import (
 	"golang.org/x/text/transform"
 )
 
-const maxFileBytes = 64 << 20
+const (
+	maxFileBytes = 64 << 20
+	// maxLocated bounds the problems listed for one job, since finding each one's line is a search.
+	maxLocated = 20
+)
 
 // Parse reads and validates the jobs of one HCL file, and fills in no defaults.
-// Its error lists every problem, one a line, and wraps an hcl.Diagnostics.
+// Its error lists the problems, one a line, and wraps an hcl.Diagnostics.
 func Parse(filename string, src []byte) ([]Spec, error) {
 	return collect(parseFile(filename, src))
 }
 
 // parsed is what some job-file text held.
 type parsed struct {
-	specs  []Spec
-	places []hcl.Range // of each spec
-	diags  hcl.Diagnostics
+	jobs  []*placedSpec
+	diags hcl.Diagnostics
+}
+
+type placedSpec struct {
+	Spec
+	place hcl.Range
 }
 
 func (p *parsed) fail(at hcl.Range, summary, format string, args ...any) {
 	p.diags = append(p.diags, &hcl.Diagnostic{Severity: hcl.DiagError, Subject: &at, Summary: summary, Detail: fmt.Sprintf(format, args...)})
 }
 
-func failure(filename, summary string, cause any) []parsed {
+func failure(filename string, at hcl.Pos, summary string, cause any) []parsed {
 	var p parsed
-	p.fail(hcl.Range{Filename: filename, Start: hcl.InitialPos, End: hcl.InitialPos}, summary, "%v", cause)
+	p.fail(hcl.Range{Filename: filename, Start: at, End: at}, summary, "%v", cause)
 	return []parsed{p}
 }
 
 // collect joins parts, and refuses a name that comes twice.
 func collect(parts []parsed) ([]Spec, error) {
+	count := 0
+	for _, part := range parts {
+		count += len(part.jobs)
+	}
 	var all parsed
-	places := map[string]hcl.Range{}
+	specs, places := make([]Spec, 0, count), make(map[string]*hcl.Range, count)
 	for _, part := range parts {
 		all.diags = append(all.diags, part.diags...)
-		for i, spec := range part.specs {
-			if first, twice := places[spec.Name]; twice {
-				all.fail(part.places[i], "Duplicate job", "%.140q is already defined at %s:%d", spec.Name, first.Filename, first.Start.Line)
+		for _, job := range part.jobs {
+			if first, twice := places[job.Name]; twice {
+				all.fail(job.place, "Duplicate job", "%.140q is already defined at %s:%d", job.Name, first.Filename, first.Start.Line)
 			} else {
-				places[spec.Name] = part.places[i]
+				specs, places[job.Name] = append(specs, job.Spec), &job.place
 			}
 		}
 	}
 	if len(all.diags) > 0 {
 		return nil, fileError{all.diags}
-	}
-	specs := make([]Spec, 0, len(places))
-	for _, part := range parts {
-		specs = append(specs, part.specs...)
 	}
 	return specs, nil
 }
@@ -76,33 +85,27 @@ func (e fileError) Error() string {
 	return strings.Join(lines, "\n")
 }
 
-var lineEnds = strings.NewReplacer("\r\n", "\n", "\r", "\n")
-
 func parseFile(filename string, src []byte) []parsed {
 	if len(src) > maxFileBytes {
-		return failure(filename, "File too large", fmt.Sprintf("a job file has at most %d MB", maxFileBytes>>20))
+		return failure(filename, hcl.InitialPos, "File too large", fmt.Sprintf("a job file has at most %d MB", maxFileBytes>>20))
 	}
 	src, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), src)
 	if err != nil {
-		return failure(filename, "Invalid character encoding", err)
+		return failure(filename, hcl.InitialPos, "Invalid character encoding", err)
 	}
 	// A script in a heredoc must not depend on how its file was saved, and with CR alone
 	// a first comment would swallow the file.
-	whole := section{filename, []byte(lineEnds.Replace(string(src))), hcl.InitialPos}
-	parts, ok := whole.parseInPieces()
-	if !ok {
-		part, _ := whole.parse()
-		return []parsed{part}
+	if bytes.ContainsRune(src, '\r') {
+		src = bytes.ReplaceAll(bytes.ReplaceAll(src, []byte("\r\n"), []byte("\n")), []byte("\r"), []byte("\n"))
 	}
-	return parts
+	return section{filename, src, hcl.InitialPos}.parseInPieces()
 }
 
-// parse reports false if the section is not well-formed HCL.
-func (s section) parse() (parsed, bool) {
+func (s section) parse() parsed {
 	d := decoder{section: s}
 	body := d.syntax()
 	if body == nil {
-		return d.parsed, false
+		return d.parsed
 	}
 	for _, attribute := range body.Attributes {
 		d.fail(attribute.NameRange, "Unsupported argument", `%q must be inside a block such as job "name" { … }`, attribute.Name)
@@ -115,26 +118,35 @@ func (s section) parse() (parsed, bool) {
 		}
 	}
 	slices.SortStableFunc(d.diags, func(a, b *hcl.Diagnostic) int { return cmp.Compare(a.Subject.Start.Byte, b.Subject.Start.Byte) })
-	return d.parsed, true
+	return d.parsed
 }
 
 func (d *decoder) job(b *hclsyntax.Block) {
 	before := len(d.diags)
-	spec := Spec{Timing: Timing{Calendar: &Calendar{}}}
-	d.block(b, &spec)
-	if spec.Calendar.empty() {
-		spec.Calendar = nil
+	job := &placedSpec{Spec{Timing: Timing{Calendar: &Calendar{}}}, b.DefRange()}
+	d.block(b, &job.Spec)
+	if job.Calendar.empty() {
+		job.Calendar = nil
 	}
 	// Rules about a half-read job would only mislead.
 	if len(d.diags) == before {
-		var c checker
-		c.spec(&spec)
-		for _, p := range c.problems {
-			d.fail(locate(b, strings.Split(p.path, ".")), fmt.Sprintf("Invalid job %.140q", spec.Name), "%v", p)
-		}
+		d.validate(b, &job.Spec)
 	}
 	if len(b.Labels) == 1 {
-		d.specs, d.places = append(d.specs, spec), append(d.places, b.DefRange())
+		d.jobs = append(d.jobs, job)
+	}
+}
+
+func (d *decoder) validate(b *hclsyntax.Block, spec *Spec) {
+	var c checker
+	c.spec(spec)
+	for i, p := range c.problems {
+		at, summary := locate(b, strings.Split(p.path, ".")), fmt.Sprintf("Invalid job %.140q", spec.Name)
+		if i == maxLocated {
+			d.fail(at, summary, "and %d more problems", len(c.problems)-i)
+			return
+		}
+		d.fail(at, summary, "%v", p)
 	}
 }
 

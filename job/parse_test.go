@@ -177,6 +177,7 @@ func TestBadActions(t *testing.T) {
 		{`http {; url = "http://a"; tls { key_file = "k" }; }`, 4, "go together"},
 		{`dataflow {; ` + process + `; }`, 2, "fetch: needs an exec or http block"},
 		{`dataflow {; process {; exec {; shell = "p"; stdin = "x"; }; }; fetch {; exec { shell = "f" }; }; }`, 3, "takes no stdin"},
+		{`dataflow {; process {; http {; url = "http://a"; method = "get"; }; }; fetch {; exec { shell = "f" }; }; }`, 6, "GET cannot carry"},
 		{`dataflow {; workers = 2; ordered = true; ` + steps + `; }`, 3, "must be 1"},
 	} {
 		checkRefused(t, []byte("job \"j\" {\n"+strings.ReplaceAll(test.action, "; ", "\n")+"\n}"), test.line, test.words)
@@ -192,6 +193,7 @@ func TestBadFiles(t *testing.T) {
 	checkRefused(t, jobWith(`param = "`+strings.Repeat("x", maxTextBytes)+`"`), 1, "the limit is")
 	checkRefused(t, jobWith(`param = "`+strings.Repeat("$a ", 3*maxBreaks)+`"`), 2, "at most 10000 lines")
 	checkRefused(t, make([]byte, maxFileBytes+1), 1, "at most 64 MB")
+	checkRefused(t, jobWith("at = ["+strings.Repeat("1,", 4<<20)+"]"), 1, "at most 8 MB")
 	for _, opener := range []string{"[", "!", "a?b:"} {
 		checkRefused(t, jobWith("param = "+strings.Repeat(opener, 10_000)), 2, "nested")
 	}
@@ -203,6 +205,13 @@ func TestAllProblemsAreListedInOrder(t *testing.T) {
 		if !strings.HasPrefix(line, fmt.Sprintf("jobs.hcl:%d,", i+2)) {
 			t.Errorf("problem %d is %q", i, line)
 		}
+	}
+}
+
+func TestAJobWithVeryManyProblemsListsTheFirst(t *testing.T) {
+	_, err := Parse("jobs.hcl", jobWith(`every = "1s"; exclude = [`+strings.Repeat(`"x",`, 500)+`]`))
+	if text := fmt.Sprint(err); strings.Count(text, "\n") != 20 || !strings.HasSuffix(text, "and 480 more problems") {
+		t.Errorf("got %.5000s", text)
 	}
 }
 
@@ -256,6 +265,27 @@ func TestLongFilesReadAsAWhole(t *testing.T) {
 	parseOne(t, jobWith("/*\n"+src+"*/"))
 }
 
+func TestLongFilesAreParsedInSmallPieces(t *testing.T) {
+	plain := string(Format(smallJobs(300)...))
+	few := string(Format(smallJobs(20)...))
+	for name, text := range map[string]string{
+		"indented":    strings.ReplaceAll(plain, "\n", "\n\t"),
+		"bare labels": strings.NewReplacer(`job "`, "job ", `" {`, " {").Replace(plain),
+		"a comment":   "/*\n" + few + "*/\n" + plain,
+		"a heredoc":   string(jobWith("param = <<EOT\n"+few+"EOT")) + plain,
+		"a mistake":   string(jobWith("param = <<EOT\na\nEOT; shards = ]")) + plain,
+	} {
+		parts := parseFile("jobs.hcl", []byte(text))
+		if len(parts) < 10 {
+			t.Errorf("%s: only %d pieces", name, len(parts))
+		}
+		if specs, err := collect(parts); (len(specs) < 300) != (name == "a mistake") {
+			t.Errorf("%s: %d jobs, %v", name, len(specs), err)
+		}
+	}
+	checkRefused(t, []byte("/*\n"+plain), 1, "")
+}
+
 func writeFiles(t *testing.T, files map[string]string) {
 	t.Helper()
 	t.Chdir(t.TempDir())
@@ -281,6 +311,17 @@ func TestLoadWalksDirectories(t *testing.T) {
 	}
 	specs, err := Load("jobs", "c.job", "./jobs/a.hcl")
 	if names := allChanged(specs, func(s Spec) string { return s.Name }); !slices.Equal(names, []string{"a", "d", "b", "c"}) {
+		t.Errorf("got %v, %v", names, err)
+	}
+}
+
+func TestLoadFollowsLinksToDirectoriesOnce(t *testing.T) {
+	writeFiles(t, map[string]string{"jobs/..data/team/a.hcl": namedJob("a"), "jobs/v2/b.hcl": namedJob("b")})
+	if err := errors.Join(os.Symlink("..data/team", "jobs/team"), os.Symlink("v2", "jobs/current"), os.Symlink("..", "jobs/v2/up")); err != nil {
+		t.Fatal(err)
+	}
+	specs, err := Load("jobs")
+	if names := allChanged(specs, func(s Spec) string { return s.Name }); !slices.Equal(names, []string{"b", "a"}) {
 		t.Errorf("got %v, %v", names, err)
 	}
 }

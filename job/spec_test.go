@@ -47,6 +47,14 @@ func TestEqualIgnoresOnlyDefaultsAndEmpties(t *testing.T) {
 	}
 }
 
+func TestProcessPostsByDefault(t *testing.T) {
+	endpoint := Action{HTTP: &HTTP{URL: "http://a"}}
+	flow := Spec{Action: Action{Dataflow: &Dataflow{Fetch: endpoint, Process: endpoint}}}.WithDefaults().Dataflow
+	if fetch, process := flow.Fetch.HTTP.Method, flow.Process.HTTP.Method; fetch != "GET" || process != "POST" {
+		t.Errorf("fetch uses %s, and process %s", fetch, process)
+	}
+}
+
 func TestNames(t *testing.T) {
 	validate := func(name string) error { return (&Spec{Name: name, Action: Action{Handler: "h"}}).Validate() }
 	for _, name := range []string{"a", "9", "_x", "a.b-c_d", "结算", "हिन्दी", strings.Repeat("n", 128)} {

@@ -2,16 +2,12 @@ package job
 
 import (
 	"bytes"
-	"regexp"
-	"sync/atomic"
 
 	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 )
 
 const (
-	// pieceBytes is small because HCL's tokens take many times the room of their text.
-	pieceBytes = 1 << 10
 	// HCL's parser recurses without bound. Text up to shallowBytes cannot exhaust the stack;
 	// longer text is first checked against maxDepth.
 	shallowBytes = 8 << 10
@@ -20,43 +16,6 @@ const (
 	// two tokens for each, and joins those in quadratic time.
 	maxBreaks = 10_000
 )
-
-// section is a job file, or some whole lines of one.
-type section struct {
-	filename string
-	src      []byte
-	start    hcl.Pos
-}
-
-// parseInPieces cuts the section where a job seems to start, and parses the pieces side by side.
-// It reports false if it may have cut a heredoc or comment, which leaves a piece ill-formed.
-func (s section) parseInPieces() ([]parsed, bool) {
-	var pieces []section
-	for len(s.src) > pieceBytes {
-		i := bytes.Index(s.src[pieceBytes:], []byte("\njob \""))
-		if i < 0 {
-			break
-		}
-		head := s.src[:pieceBytes+i+1]
-		pieces = append(pieces, section{s.filename, head, s.start})
-		s.src = s.src[len(head):]
-		s.start.Byte += len(head)
-		s.start.Line += bytes.Count(head, []byte("\n"))
-	}
-	pieces = append(pieces, s)
-	parts := make([]parsed, len(pieces))
-	var miscut atomic.Bool
-	inParallel(len(pieces), func(i int) {
-		var wellFormed bool
-		parts[i], wellFormed = pieces[i].parse()
-		if !wellFormed && i < len(pieces)-1 && heredocOrComment.Match(pieces[i].src) {
-			miscut.Store(true)
-		}
-	})
-	return parts, !miscut.Load()
-}
-
-var heredocOrComment = regexp.MustCompile(`<<|/\*`)
 
 // syntax returns the section's tree, or nil if it has none.
 func (d *decoder) syntax() *hclsyntax.Body {
@@ -106,11 +65,6 @@ func (d *decoder) screenTokens() bool {
 		}
 	}
 	return true
-}
-
-// source returns the text of a range.
-func (s section) source(r hcl.Range) []byte {
-	return s.src[r.Start.Byte-s.start.Byte : r.End.Byte-s.start.Byte]
 }
 
 // refuseTemplate shows how to escape the template that starts at a range.

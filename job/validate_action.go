@@ -1,6 +1,7 @@
 package job
 
 import (
+	"net/http"
 	"net/textproto"
 	"net/url"
 	"strings"
@@ -140,6 +141,11 @@ func (c *checker) dataflow(d *Dataflow) {
 	c.dataflowStep("process", &d.Process)
 	if p := d.Process; p.Exec != nil && p.Exec.Stdin != "" || p.HTTP != nil && p.HTTP.Body != "" {
 		c.fail("process", "takes no stdin or body, since the items go there")
+	}
+	if h := d.Process.HTTP; h != nil {
+		if method := strings.ToUpper(h.Method); method == http.MethodGet || method == http.MethodHead {
+			c.fail("process.http.method", "%s cannot carry the items; leave method out for POST", method)
+		}
 	}
 	c.optional("batch", d.Batch, maxBatch)
 	c.optional("chunk", d.Chunk, maxBatch)
