@@ -73,7 +73,10 @@ func Import(source Source, text string, opts Options) *Report {
 func (j *Job) adopt(opts Options) {
 	j.OnCrash = cmp.Or(opts.OnCrash, j.OnCrash)
 	j.Misfire = cmp.Or(opts.Misfire, j.Misfire)
-	j.Overlap = j.Overlap || opts.Overlap
+	if j.Overlap = j.Overlap || opts.Overlap; j.Overlap && j.Chained {
+		j.Overlap = false
+		j.Warnf(j.Line, "concurrency is allowed, but in Shoal the runs of a parent or child job do not overlap")
+	}
 	if opts.Node != "" {
 		j.RequireTag("node", opts.Node)
 	}

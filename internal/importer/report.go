@@ -63,6 +63,8 @@ type Job struct {
 	job.Spec
 	Notes
 	Line int
+	// Chained marks a parent or child of another job. Its runs cannot overlap.
+	Chained bool
 }
 
 // RequireTag narrows the agents that may run the job.

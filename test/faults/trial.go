@@ -2,7 +2,6 @@ package main
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"maps"
 	"math/rand/v2"
@@ -175,5 +174,5 @@ func verdict(subject string, findings []string) error {
 		return nil
 	}
 	shown := strings.Join(findings[:min(len(findings), 20)], "\n  ")
-	return errors.New(fmt.Sprint(subject, ": ", len(findings), " findings:\n  ", shown))
+	return fmt.Errorf("%s: %d findings:\n  %s", subject, len(findings), shown)
 }

@@ -121,9 +121,6 @@ func link(jobs []*importer.Job, children map[*importer.Job][]importer.Setting) {
 				j.Warnf(j.Line, "the job is chained to %.128q, which is not imported here; import that one too", name)
 			}
 		}
-		if j.Overlap && (len(relatives) > 0 || parents[j.Name]) {
-			j.Overlap = false
-			j.Warnf(j.Line, "concurrency is allowed, but in Shoal the runs of a parent or child job do not overlap")
-		}
+		j.Chained = len(relatives) > 0 || parents[j.Name]
 	}
 }

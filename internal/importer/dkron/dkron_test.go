@@ -8,6 +8,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/shoaljob/shoal/internal/importer"
 	"github.com/shoaljob/shoal/internal/importer/importtest"
 	"github.com/shoaljob/shoal/job"
 )
@@ -76,6 +77,16 @@ func TestCommandWithoutShellEndsAtAnOperator(t *testing.T) {
 	got := importtest.One(t, Read, with(`"executor_config": {"command": "run -p:'a b' >> log 2>&1"}`), importtest.Host())
 	if want := []string{"run", "-p:a b"}; !slices.Equal(got.Exec.Command, want) {
 		t.Errorf("got %q, want %q", got.Exec.Command, want)
+	}
+}
+
+func TestChainedJobsStayExclusiveUnderOverlap(t *testing.T) {
+	opts := importtest.Host()
+	opts.Overlap = true
+	text := with(`"name": "parent"`) + with(`"name": "child", "parent_job": "parent"`) + with(`"concurrency": "forbid"`)
+	specs := importtest.Specs(t, importer.Import(Read, text, opts))
+	if len(specs) != 3 || specs[0].Overlap || specs[1].Overlap || !specs[2].Overlap {
+		t.Errorf("got %s", job.Format(specs...))
 	}
 }
 

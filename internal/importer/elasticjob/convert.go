@@ -2,9 +2,9 @@ package elasticjob
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"regexp"
-	"slices"
 	"strconv"
 	"strings"
 
@@ -39,8 +39,9 @@ func convert(r *importer.Report, d definition) {
 	}
 	j := r.Add(d.Line)
 	c := converter{j, importer.NewSettings(j, d.Settings)}
+	var unresolved importer.Notes
 	if d.placeholders != nil {
-		c.settings.Expand = func(s importer.Setting) string { return c.expand(d, s) }
+		c.settings.Expand = func(s importer.Setting) string { return c.expand(d, s, &unresolved) }
 	}
 	c.readName()
 	c.Description = c.settings.Take("description").Value
@@ -53,32 +54,24 @@ func convert(r *importer.Report, d definition) {
 	c.readAction()
 	c.readErrorHandler()
 	c.dropRest()
-	c.keepCauses()
+	if len(unresolved) > 0 {
+		c.Notes = unresolved // the other notes would only follow from these
+	}
 }
 
-const unresolved = "is unresolved: "
-
-func (c converter) expand(d definition, s importer.Setting) string {
+// expand resolves a value, or else notes why it cannot.
+func (c converter) expand(d definition, s importer.Setting, unresolved *importer.Notes) string {
 	value, err := d.placeholders.expand(s.Value, func(name string) {
 		c.Warnf(s.Line, "%s takes the default of ${%s}; if the application gets another value, give it with -var", s.Key, name)
 	})
-	if err != nil {
-		c.Errorf(s.Line, "%s "+unresolved+"%v", s.Key, err)
-		return ""
+	if err == nil && d.spel && strings.Contains(value, "#{") {
+		err = errors.New("only Spring can evaluate #{…}; write its value")
 	}
-	if d.spel && strings.Contains(value, "#{") {
-		c.Errorf(s.Line, "%s "+unresolved+"only Spring can evaluate #{…}; write its value", s.Key)
+	if err != nil {
+		unresolved.Errorf(s.Line, "%s is unresolved: %v", s.Key, err)
 		return ""
 	}
 	return value
-}
-
-// keepCauses drops the other notes of a job with unresolved values, as they follow from those.
-func (c converter) keepCauses() {
-	causes := slices.DeleteFunc(slices.Clone(c.Notes), func(n importer.Note) bool { return !n.Error || !strings.Contains(n.Text, unresolved) })
-	if len(causes) > 0 {
-		c.Notes = causes
-	}
 }
 
 var notInName = regexp.MustCompile(`[^\pL\pM\p{Nd}_.-]+|^[.-]+`)

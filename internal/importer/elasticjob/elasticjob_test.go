@@ -94,6 +94,14 @@ func TestVarsFollowTheProfile(t *testing.T) {
 	}
 }
 
+func TestWebhooksAndSecretsAreNotCopied(t *testing.T) {
+	text := with("jobErrorHandlerType=DINGTALK", "props.dingtalk.webhook=https://example.com/send?token=hush", "props.dingtalk.secret=hush")
+	got := string(importer.Import(Read, text, importtest.Host()).HCL("file"))
+	if strings.Contains(got, "hush") || !strings.Contains(got, `{ env = "DINGTALK_WEBHOOK_A" }`) || !strings.Contains(got, `{ env = "DINGTALK_SECRET_A" }`) {
+		t.Errorf("got %s", got)
+	}
+}
+
 // FuzzRead checks that any text gives a valid job file or an error.
 func FuzzRead(f *testing.F) {
 	f.Add(script(`a "${b:c}"`))

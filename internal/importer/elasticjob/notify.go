@@ -17,10 +17,10 @@ func (c converter) readErrorHandler() {
 		c.settings.Drop("Shoal sends no blind copies; add a notify block for them", "props.email.bcc")
 		c.settings.Drop("the mail server and the sender are in the agent's config", "props.email")
 	case "WECHAT":
-		notify.Type, notify.URL = "wecom", c.webhook("props.wechat.webhook")
+		notify.Type, notify.SecretURL = "wecom", c.secret("wechat.webhook")
 	case "DINGTALK":
-		notify.Type, notify.URL = "dingtalk", c.webhook("props.dingtalk.webhook")
-		notify.Keyword, notify.SigningSecret = c.settings.Take("props.dingtalk.keyword").Value, c.signingSecret()
+		notify.Type, notify.SecretURL = "dingtalk", c.secret("dingtalk.webhook")
+		notify.Keyword, notify.SigningSecret = c.settings.Take("props.dingtalk.keyword").Value, c.secret("dingtalk.secret")
 	default:
 		c.Warnf(handler.Line, "not carried over: the error handler %.64q; add a notify block instead", name)
 		return
@@ -37,19 +37,14 @@ func (c converter) recipients() []string {
 	return append(to, splitList(cc.Value)...)
 }
 
-func (c converter) webhook(key string) string {
-	url := c.settings.Take(key)
-	c.Warnf(url.Line, "whoever may read the job can read the webhook's token; secret_url keeps it on the agents")
-	return strings.TrimSpace(url.Value)
-}
-
-// signingSecret points to a variable, since a job never holds a secret itself.
-func (c converter) signingSecret() *job.Secret {
-	secrets := c.settings.TakeAll("props.dingtalk.secret")
-	if len(secrets) == 0 || secrets[0].Value == "" {
+// secret stands a variable in for a prop such as wechat.webhook, since whoever may read a job
+// must not learn its tokens.
+func (c converter) secret(prop string) *job.Secret {
+	found := c.settings.TakeAll("props." + prop)
+	if len(found) == 0 || found[len(found)-1].Value == "" {
 		return nil
 	}
-	variable := "DINGTALK_SECRET_" + strings.ToUpper(strings.NewReplacer("-", "_", ".", "_").Replace(c.Name))
-	c.Warnf(secrets[0].Line, "the signing secret is not copied; give it to the agents as the variable %s", variable)
+	variable := strings.ToUpper(strings.NewReplacer("-", "_", ".", "_").Replace(prop + "_" + c.Name))
+	c.Warnf(found[len(found)-1].Line, "%s is a secret, and is not copied; give it to the agents as the variable %s", prop, variable)
 	return &job.Secret{Env: variable}
 }

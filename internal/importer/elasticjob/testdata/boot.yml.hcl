@@ -6,8 +6,8 @@
 # testdata/boot.yml:16: warning: Java code does not carry over: register a Go handler named "com.example.SettleJob", or replace the handler block with exec or http
 # testdata/boot.yml:16: warning: the job streams, so its replacement must fetch until nothing is left, as dataflow { stream = true } does
 # testdata/boot.yml:25: warning: not carried over: jobListenerTypes.0; use setup and teardown around each shard, or before and after around each fire
-# testdata/boot.yml:30: warning: whoever may read the job can read the webhook's token; secret_url keeps it on the agents
-# testdata/boot.yml:32: warning: the signing secret is not copied; give it to the agents as the variable DINGTALK_SECRET_SETTLEORDERS
+# testdata/boot.yml:30: warning: dingtalk.webhook is a secret, and is not copied; give it to the agents as the variable DINGTALK_WEBHOOK_SETTLEORDERS
+# testdata/boot.yml:32: warning: dingtalk.secret is a secret, and is not copied; give it to the agents as the variable DINGTALK_SECRET_SETTLEORDERS
 job "settleOrders" {
   description  = "结算订单"
   quartz       = "0 0 2 ? * 1"
@@ -22,7 +22,7 @@ job "settleOrders" {
   }
 
   notify "dingtalk" {
-    url            = "https://example.com/robot"
+    secret_url     = { env = "DINGTALK_WEBHOOK_SETTLEORDERS" }
     signing_secret = { env = "DINGTALK_SECRET_SETTLEORDERS" }
     keyword        = "jobs"
     on             = ["failure"]
