@@ -47,10 +47,12 @@ type Config struct {
 	// CAFile holds the certificates to trust for an https:// address, in place of the system's.
 	CAFile string `json:"ca_file,omitempty"`
 
-	dialerSlot
+	dialerSlot //nolint:unused // seam.Of reaches it
 }
 
 // dialerSlot holds the network of an agent that shoaltest runs.
+//
+//nolint:unused // as above
 type dialerSlot = seam.Slot[interface {
 	Dial(ctx context.Context, network, address string) (net.Conn, error)
 }]

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"net/http"
-	"net/url"
 
 	"github.com/shoaljob/shoal/internal/clusterkey"
 )
@@ -31,7 +30,7 @@ func (c *Client) CreateToken(ctx context.Context, req TokenRequest) (*NewToken, 
 
 // RevokeToken revokes a token.
 func (c *Client) RevokeToken(ctx context.Context, name string) (*Written, error) {
-	return call[Written](ctx, c, http.MethodDelete, "/v1/tokens/"+url.PathEscape(name), nil)
+	return call[Written](ctx, c, http.MethodDelete, "/v1/tokens/"+segment(name), nil)
 }
 
 // Keys says which members hold which cluster keys.

@@ -4,7 +4,6 @@ import (
 	"context"
 	"io"
 	"net/http"
-	"net/url"
 )
 
 // Status reads the leader, the quorum, and what is wrong.
@@ -56,7 +55,7 @@ func (c *Client) Undrain(ctx context.Context, member string) (*Written, error) {
 	return call[Written](ctx, c, http.MethodDelete, drainPath(member), nil)
 }
 
-func drainPath(member string) string { return "/v1/members/" + url.PathEscape(member) + "/drain" }
+func drainPath(member string) string { return "/v1/members/" + segment(member) + "/drain" }
 
 // Tags changes the agent's tags, and returns them all.
 func (c *Client) Tags(ctx context.Context, req TagsRequest) (*TagsResult, error) {

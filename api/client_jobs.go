@@ -3,7 +3,6 @@ package api
 import (
 	"context"
 	"net/http"
-	"net/url"
 	"strings"
 )
 
@@ -30,7 +29,7 @@ type ShardQuery struct {
 // MaxPage is the most jobs or shards in one page: as many as there can be.
 const MaxPage = 100_000
 
-func jobPath(name, rest string) string { return "/v1/jobs/" + url.PathEscape(name) + rest }
+func jobPath(name, rest string) string { return "/v1/jobs/" + segment(name) + rest }
 
 // Jobs lists jobs.
 func (c *Client) Jobs(ctx context.Context, q JobQuery) (*JobList, error) {

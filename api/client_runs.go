@@ -9,7 +9,6 @@ import (
 	"io"
 	"iter"
 	"net/http"
-	"net/url"
 	"strings"
 	"time"
 )
@@ -61,7 +60,7 @@ func (c *Client) Cancel(ctx context.Context, name string, req CancelRequest) (*W
 
 // Fire says how far a fire has come, after waiting up to a minute for it to be done.
 func (c *Client) Fire(ctx context.Context, name, id string, wait time.Duration) (*FireStatus, error) {
-	return get[FireStatus](ctx, c, jobPath(name, "/fires/"+url.PathEscape(id)), params{"wait": wait})
+	return get[FireStatus](ctx, c, jobPath(name, "/fires/"+segment(id)), params{"wait": wait})
 }
 
 // History reads a page of run records.

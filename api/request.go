@@ -40,6 +40,14 @@ func (p params) encode() string {
 	return strings.TrimSuffix("?"+query.Encode(), "?")
 }
 
+// segment escapes a name for a path, where "." and ".." would lead elsewhere.
+func segment(name string) string {
+	if strings.Trim(name, ".") == "" {
+		return strings.ReplaceAll(name, ".", "%2E")
+	}
+	return url.PathEscape(name)
+}
+
 func get[T any](ctx context.Context, c *Client, path string, query params) (*T, error) {
 	return call[T](ctx, c, http.MethodGet, path+query.encode(), nil)
 }

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/shoaljob/shoal/api"
 	"github.com/shoaljob/shoal/test/rig"
 )
 
@@ -127,4 +128,15 @@ func TestClustersThatHoldJobsRefuseToMerge(t *testing.T) {
 	w.awaitStatus(b, "1 of 1 alive", "another cluster, and both hold jobs")
 	w.awaitFire("ours", "a a")
 	w.awaitFire("theirs", "b b")
+}
+
+func TestARerunIsRefusedIfItsParamWasTooLargeToKeep(t *testing.T) {
+	w := newWorld(t)
+	a := w.Start("a")[0]
+	a.Apply(rig.ShellJob("big", "false"))
+	fire, err := a.Client().Trigger(t.Context(), "big", api.TriggerRequest{Param: new(strings.Repeat("x", 300<<10))})
+	rig.Check(t, err)
+	_, err = a.Client().Fire(t.Context(), "big", fire.ID, rig.Patience)
+	rig.Check(t, err)
+	w.checkRefusal(a.Try("jobs", "trigger", "-failed", "big"), "no longer kept; give it again")
 }
