@@ -8,5 +8,6 @@ key_file = "/etc/shoal/key"
 # key file to the others, and give them all:
 #
 # bind             = "0.0.0.0"
+# http_addr        = "0.0.0.0:7648"
 # bootstrap_expect = 3
 # retry_join       = ["10.0.0.1", "10.0.0.2", "10.0.0.3"]

@@ -48,6 +48,7 @@ spec:
       securityContext:
         runAsNonRoot: true
         fsGroup: 7646
+        seccompProfile: { type: RuntimeDefault }
       topologySpreadConstraints:
         - maxSkew: 1
           topologyKey: kubernetes.io/hostname
@@ -78,6 +79,9 @@ spec:
             - { name: gossip-udp, containerPort: 7646, protocol: UDP }
             - { name: peer, containerPort: 7647 }
             - { name: http, containerPort: 7648 }
+          securityContext:
+            allowPrivilegeEscalation: false
+            capabilities: { drop: [ALL] }
           readinessProbe:
             httpGet: { path: /v1/ready, port: http }
             periodSeconds: 2

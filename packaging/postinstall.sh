@@ -10,6 +10,9 @@ install -d -o shoal -g shoal -m 0700 /var/lib/shoal
 if [ ! -s /etc/shoal/key ]; then
 	install -o root -g shoal -m 0640 /dev/null /etc/shoal/key
 	/usr/bin/shoal keygen >/etc/shoal/key
+	echo "Shoal is installed. Edit /etc/shoal/agent.hcl, and then run as root:"
+	echo "    systemctl enable --now shoal"
+	echo "    shoal status -key-file /etc/shoal/key"
 fi
 
 if [ -d /run/systemd/system ]; then
