@@ -56,7 +56,7 @@ type Agent struct {
 	halt    context.CancelFunc
 	tasks   sync.WaitGroup
 
-	stop stopping
+	stop *stopping
 }
 
 // Start runs an agent until Shutdown. It returns once the agent listens and, if told to Join, has
@@ -167,6 +167,10 @@ func (a *Agent) Reload(config Config) error {
 	if err := config.check(); err != nil {
 		return err
 	}
+	if (config.TLSCertFile == "") != (a.config.TLSCertFile == "") {
+		return errors.New("a reload can replace the certificate, but it takes a restart to add or remove tls_cert_file")
+	}
+	config.Strategies = a.config.Strategies
 	specs, err := loadSeeds(&config)
 	if err != nil {
 		return err

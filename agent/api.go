@@ -62,7 +62,7 @@ func (b backend) CallPeer(member string, req *http.Request) (*http.Response, err
 
 func (b backend) Vitals() httpapi.Vitals {
 	e := b.a.engine.Load()
-	vitals := httpapi.Vitals{Version: build.This().Version, Clock: time.Now().UnixMilli(), Disk: b.a.identity.Disk}
+	vitals := httpapi.Vitals{Version: build.This().Version, Clock: time.Now().UnixMilli(), Disk: b.a.links.gossip.Self().Role.Disk}
 	var problems []node.Problem
 	e.Read(func(n *node.Node) {
 		status := n.Status()

@@ -12,6 +12,7 @@ import (
 	"regexp"
 	"slices"
 	"strconv"
+	"strings"
 	"time"
 	"unicode/utf8"
 
@@ -104,6 +105,8 @@ type Retention struct {
 	Records int64
 }
 
+func (r Retention) negative() bool { return r.Age < 0 || r.Bytes < 0 || r.Records < 0 }
+
 var (
 	// nodeName leaves the length to isNodeName, since a counted repeat takes megabytes to compile.
 	nodeName = regexp.MustCompile(`^[\p{L}\p{N}_][\p{L}\p{N}_.-]*$`)
@@ -117,7 +120,7 @@ func isNodeName(name string) bool {
 func (c Config) withDefaults() Config {
 	c.Bind, c.HTTPAddr = cmp.Or(c.Bind, DefaultBind), cmp.Or(c.HTTPAddr, DefaultHTTPAddr)
 	if _, _, err := net.SplitHostPort(c.Bind); err != nil {
-		c.Bind = net.JoinHostPort(c.Bind, strconv.Itoa(gossip.DefaultPort))
+		c.Bind = net.JoinHostPort(strings.Trim(c.Bind, "[]"), strconv.Itoa(gossip.DefaultPort))
 	}
 	c.Slots, c.Lease = cmp.Or(c.Slots, DefaultSlots), cmp.Or(c.Lease, DefaultLease)
 	c.MaxClockSkew, c.DrainTimeout = cmp.Or(c.MaxClockSkew, DefaultMaxClockSkew), cmp.Or(c.DrainTimeout, DefaultDrainTimeout)
@@ -143,6 +146,8 @@ func (c *Config) check() error {
 		return fmt.Errorf("max_clock_skew must be 100ms at least, not %v", c.MaxClockSkew)
 	case c.Slots < 0 || c.BootstrapExpect < 0 || c.DrainTimeout < 0:
 		return errors.New("slots, bootstrap_expect and drain_timeout cannot be negative")
+	case c.History.negative() || c.Output.negative():
+		return errors.New("the limits of history and output cannot be negative")
 	case c.Dev && c.DataDir != "":
 		return errors.New("-dev throws its data away, so it takes no -data-dir; leave one of them out")
 	case (c.TLSCertFile == "") != (c.TLSKeyFile == ""):
@@ -156,7 +161,12 @@ func (c *Config) check() error {
 			return fmt.Errorf(`there is no driver %q; the drivers are "exec" and "http"`, driver)
 		}
 	}
-	return cmp.Or(checkTags(c.Tags), c.SMTP.Check(), c.checkReach(), c.checkRegistered())
+	for _, seed := range c.seeds() {
+		if err := gossip.CheckJoin(cmp.Or(c.Advertise, c.Bind), seed); err != nil {
+			return err
+		}
+	}
+	return cmp.Or(checkTags(c.Tags), c.SMTP.Check(), c.checkRegistered())
 }
 
 // checkRegistered refuses the handlers and strategies that no job could use.
@@ -182,19 +192,6 @@ func checkTags(tags map[string]string) error {
 		return errors.New(`the tag "node" is always the agent's name; set that with -node`)
 	}
 	return gossip.CheckTags(tags)
-}
-
-// checkReach refuses to join other machines from an address that they could never answer.
-func (c *Config) checkReach() error {
-	if own, ok := ipOf(cmp.Or(c.Advertise, c.Bind)); !ok || !own.IsLoopback() {
-		return nil
-	}
-	for _, seed := range c.seeds() {
-		if ip, ok := ipOf(seed); ok && !ip.IsLoopback() {
-			return fmt.Errorf("%s cannot reach this agent at %s; give it an address of this machine with -bind", seed, c.Bind)
-		}
-	}
-	return nil
 }
 
 func ipOf(address string) (netip.Addr, bool) {

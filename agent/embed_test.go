@@ -131,7 +131,13 @@ func TestShutdownLeavesNoGoroutineFileOrPort(t *testing.T) {
 	})
 
 	for _, addr := range addrs {
-		must(net.Listen("tcp", addr)).Close()
+		rig.Eventually(t, func() error { // another test may have had the port for a moment
+			listener, err := net.Listen("tcp", addr)
+			if err != nil {
+				return err
+			}
+			return listener.Close()
+		})
 	}
 	if left := must(os.ReadDir(dir)); len(left) > 0 {
 		t.Errorf("files are left: %v", left)
@@ -170,6 +176,8 @@ func TestStartRefusesABadConfig(t *testing.T) {
 		"nonesuch.hcl":                  func(c *agent.Config) { c.JobPaths = []string{"nonesuch.hcl"} },
 		"would found a rival cluster":   func(c *agent.Config) { c.Dev, c.DataDir, c.Jobs = false, t.TempDir(), []job.Spec{calling("work", 1)} },
 		`there is no driver "shell"`:    func(c *agent.Config) { c.Drivers = []string{"shell"} },
+		"is not one host or host:port":  func(c *agent.Config) { c.RetryJoin = []string{"127.0.0.1:1,127.0.0.1:2"} },
+		"output cannot be negative":     func(c *agent.Config) { c.History.Age = -time.Hour },
 		"needs a port up to 65534":      func(c *agent.Config) { c.Bind = "127.0.0.1:65535" },
 		"choose another with -http-add": func(c *agent.Config) { c.HTTPAddr = taken.Addr().String() },
 	} {
@@ -183,6 +191,26 @@ func TestStartRefusesABadConfig(t *testing.T) {
 			t.Errorf("want an error with %q, got %v", want, err)
 		}
 	}
+}
+
+func TestAReloadTakesEffectWholeOrNotAtAll(t *testing.T) {
+	t.Parallel()
+	config := handlers{"work": succeed}.config()
+	a, client := embed(t, config)
+	config.BootstrapExpect, config.Tags, config.Jobs = 1, map[string]string{"role": "billing"}, []job.Spec{calling("work", 1)}
+	for want, spoil := range map[string]func(*agent.Config){
+		"takes a restart": func(c *agent.Config) { c.TLSCertFile, c.TLSKeyFile = "cert.pem", "key.pem" },
+		"nonesuch.hcl":    func(c *agent.Config) { c.JobPaths = []string{"nonesuch.hcl"} },
+	} {
+		spoilt := config
+		spoil(&spoilt)
+		if err := a.Reload(spoilt); !strings.Contains(fmt.Sprint(err), want) || len(a.Info()["tags"]) > 0 {
+			t.Errorf("want an error with %q, got %v, and the tags %v", want, err, a.Info()["tags"])
+		}
+	}
+	rig.Check(t, a.Reload(config))
+	rig.Eventually(t, func() error { _, err := client.Job(t.Context(), "work"); return err })
+	wantLines(t, []string{a.Info()["tags"]["role"]}, "billing")
 }
 
 func TestReadySaysWhyNot(t *testing.T) {

@@ -5,6 +5,7 @@ import (
 	"fmt"
 
 	"github.com/shoaljob/shoal/internal/engine"
+	"github.com/shoaljob/shoal/internal/wait"
 )
 
 // Ready waits until the agent can take runs and the cluster has the Jobs that it was started with.
@@ -17,7 +18,7 @@ func (a *Agent) Ready(ctx context.Context) error {
 			return engine.ErrStopped
 		case refusal != nil || obstacle == "":
 			return refusal
-		case !pause(ctx, drainPoll):
+		case !wait.For(ctx, drainPoll):
 			return fmt.Errorf("%s: %w", obstacle, context.Cause(ctx))
 		}
 	}

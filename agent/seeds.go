@@ -1,12 +1,11 @@
 package agent
 
 import (
-	"context"
 	"fmt"
 	"slices"
-	"time"
 
 	"github.com/shoaljob/shoal/internal/state"
+	"github.com/shoaljob/shoal/internal/wait"
 	"github.com/shoaljob/shoal/job"
 	"github.com/shoaljob/shoal/sharding"
 )
@@ -68,7 +67,7 @@ func (a *Agent) applySeeds() {
 		select {
 		case specs := <-a.seeds:
 			for a.running.Err() == nil && !a.trySeeds(specs) {
-				pause(a.running, watchEvery)
+				wait.For(a.running, watchEvery)
 			}
 		case <-a.running.Done():
 			return
@@ -102,14 +101,4 @@ func (a *Agent) trySeeds(specs []state.Spec) bool {
 		}
 	}
 	return true
-}
-
-// pause reports whether ctx still runs after the given time.
-func pause(ctx context.Context, d time.Duration) bool {
-	select {
-	case <-time.After(d):
-		return true
-	case <-ctx.Done():
-		return false
-	}
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/shoaljob/shoal/internal/clock"
 	"github.com/shoaljob/shoal/internal/node"
 	"github.com/shoaljob/shoal/internal/state"
+	"github.com/shoaljob/shoal/internal/wait"
 )
 
 const (
@@ -24,8 +25,9 @@ const (
 
 // stopping is the one shutdown that all who ask for it share.
 type stopping struct {
-	once    *sync.Once
-	started *atomic.Bool
+	once sync.Once
+	// started says that it has been asked for, and heard that the node knows.
+	started, heard atomic.Bool
 	// hurry ends the wait for runs.
 	hurried context.Context
 	hurry   context.CancelFunc
@@ -35,8 +37,8 @@ type stopping struct {
 	err           error
 }
 
-func newStopping() stopping {
-	s := stopping{once: new(sync.Once), started: new(atomic.Bool), drained: make(chan struct{}), done: make(chan struct{})}
+func newStopping() *stopping {
+	s := &stopping{drained: make(chan struct{}), done: make(chan struct{})}
 	s.hurried, s.hurry = context.WithCancel(context.Background())
 	return s
 }
@@ -63,7 +65,10 @@ func (a *Agent) fail(cause error) {
 
 func (a *Agent) beginStop(leave bool, cause error) {
 	a.stop.started.Store(true)
-	a.engine.Load().Tell(func(n *node.Node, now clock.Now) { n.Stop(leave, now) })
+	a.engine.Load().Tell(func(n *node.Node, now clock.Now) {
+		n.Stop(leave, now)
+		a.stop.heard.Store(true)
+	})
 	a.stop.once.Do(func() {
 		go func() {
 			defer close(a.stop.done)
@@ -83,7 +88,8 @@ func (a *Agent) drain() (departed bool) {
 	patient, cancel := context.WithTimeout(a.stop.hurried, a.config.DrainTimeout)
 	defer cancel()
 
-	time.Sleep(drainPoll) // for the node to hear of it, and start nothing more
+	// Until the node has heard of the stop, it may be idle and yet start a run.
+	a.within(handoverLimit, func(*node.Node) bool { return a.stop.heard.Load() })
 	if running := e.Status().Running; running > 0 {
 		a.log.Info("waiting for runs to finish", "runs", running, "timeout", a.config.DrainTimeout)
 	}
@@ -115,7 +121,7 @@ func (a *Agent) within(limit time.Duration, holds func(*node.Node) bool) {
 func (a *Agent) until(ctx context.Context, holds func(*node.Node) bool) (held bool) {
 	for {
 		a.engine.Load().Read(func(n *node.Node) { held = holds(n) })
-		if held || !pause(ctx, drainPoll) {
+		if held || !wait.For(ctx, drainPoll) {
 			return held
 		}
 	}

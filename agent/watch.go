@@ -28,7 +28,7 @@ type watcher struct {
 	members []gossip.Member
 	// changedAt is when gossip last changed.
 	changedAt time.Time
-	told      gossip.Role
+	saver     identitySaver
 	leader    string
 	voter     bool
 	problems  map[string]*notedProblem
@@ -40,7 +40,7 @@ type notedProblem struct {
 }
 
 func (a *Agent) watchCluster() {
-	w := &watcher{Agent: a, told: a.role(), problems: map[string]*notedProblem{}}
+	w := &watcher{Agent: a, saver: identitySaver{write: a.store.SetIdentity, log: a.log}, problems: map[string]*notedProblem{}}
 	ticker := time.NewTicker(watchEvery)
 	defer ticker.Stop()
 	w.seekPeers()
@@ -97,25 +97,20 @@ func (w *watcher) findCluster() error {
 func (w *watcher) followNode() {
 	var status node.Status
 	var problems []node.Problem
-	identity := w.identity
+	var voters []string
 	w.engine.Load().Read(func(n *node.Node) {
-		status, problems = n.Status(), n.Problems()
-		identity.HadJobs = identity.HadJobs || len(n.State().Jobs) > 0
-		identity.Peers = w.peersToRemember(n.State().Voters.Names())
+		status, problems, voters = n.Status(), n.Problems(), n.State().Voters.Names()
+		w.identity.HadJobs = w.identity.HadJobs || len(n.State().Jobs) > 0
 	})
-
-	if identity.HadJobs != w.identity.HadJobs || !maps.Equal(identity.Peers, w.identity.Peers) {
-		w.identity = identity
+	if peers := w.peersToRemember(voters); !maps.Equal(peers, w.identity.Peers) {
+		w.identity.Peers = peers
 		w.seekPeers()
-		if err := w.store.SetIdentity(identity); err != nil {
-			w.log.Warn("cannot save the peers' addresses", "error", err)
-		}
 	}
+	w.saver.save(w.identity)
+
 	role := w.role()
-	if role.Candidate = status.Candidate; role != w.told {
-		w.told = role
-		w.links.gossip.SetRole(role)
-	}
+	role.Candidate = status.Candidate
+	w.links.gossip.SetRole(role)
 	if status.Voter && !w.voter && len(w.seated) == 0 {
 		w.seated <- struct{}{}
 	}

@@ -88,28 +88,63 @@ func finalAddr(transport memberlist.Transport, wanted netip.AddrPort) (netip.Add
 	return addr, err
 }
 
-// resolve returns at least one address for "host" or "host:port", IPv4 first.
-func (n *Node) resolve(address string, defaultPort uint16) ([]netip.AddrPort, error) {
+// CheckJoin reports what can be told to be wrong, without a look-up, with an
+// agent at the address own joining the one at target.
+func CheckJoin(own, target string) error {
+	host, _, err := splitAddress(target, DefaultPort)
+	if err == nil {
+		ownHost, _, _ := splitAddress(own, DefaultPort) // which is for Start to refuse
+		ownIP, _ := netip.ParseAddr(ownHost)
+		ip, _ := netip.ParseAddr(host)
+		err = checkReach(ownIP, ip)
+	}
+	if err != nil {
+		return fmt.Errorf("cannot join %s: %w", target, err)
+	}
+	return nil
+}
+
+// checkReach refuses a join that would succeed, and leave the cluster with an
+// address that means a different machine to each member.
+func checkReach(own, target netip.Addr) error {
+	if own.IsLoopback() && target.IsValid() && !target.IsLoopback() && !target.IsUnspecified() {
+		return errLoopback
+	}
+	return nil
+}
+
+// splitAddress reads "host" or "host:port". An empty host means every interface.
+func splitAddress(address string, defaultPort uint16) (string, uint16, error) {
 	host, portText, err := net.SplitHostPort(address)
 	if err != nil {
 		host, portText = strings.Trim(address, "[]"), strconv.Itoa(int(defaultPort))
 	}
 	port, err := strconv.ParseUint(portText, 10, 16)
-	if err != nil || address == "" {
-		return nil, fmt.Errorf("%q is not a host or host:port", address)
+	_, notIP := netip.ParseAddr(host)
+	if err != nil || address == "" || notIP != nil && strings.ContainsAny(host, ":/, \t") {
+		return "", 0, fmt.Errorf("%q is not one host or host:port", address)
 	}
-	hosts := []string{cmp.Or(host, "0.0.0.0")}
-	if _, err := netip.ParseAddr(hosts[0]); err != nil {
+	return cmp.Or(host, "0.0.0.0"), uint16(port), nil
+}
+
+// resolve returns at least one address for "host" or "host:port", IPv4 first.
+func (n *Node) resolve(address string, defaultPort uint16) ([]netip.AddrPort, error) {
+	host, port, err := splitAddress(address, defaultPort)
+	if err != nil {
+		return nil, err
+	}
+	hosts := []string{host}
+	if _, err := netip.ParseAddr(host); err != nil {
 		ctx, cancel := context.WithTimeout(n.ctx, lookupTimeout)
 		defer cancel()
 		if hosts, err = n.config.LookupHost(ctx, host); err != nil {
-			return nil, err
+			return nil, fmt.Errorf("%w: %w", errUnresolved, err)
 		}
 	}
 	var addrs []netip.AddrPort
 	for _, text := range hosts {
 		if ip, err := netip.ParseAddr(text); err == nil {
-			addrs = append(addrs, netip.AddrPortFrom(ip.Unmap(), uint16(port)))
+			addrs = append(addrs, netip.AddrPortFrom(ip.Unmap(), port))
 		}
 	}
 	if len(addrs) == 0 {

@@ -7,6 +7,8 @@ import (
 	"time"
 
 	"github.com/hashicorp/serf/serf"
+
+	"github.com/shoaljob/shoal/internal/wait"
 )
 
 // MaxAnnouncement is the largest payload, in bytes, that fits one packet along
@@ -34,7 +36,7 @@ func (n *Node) sendAnnouncements() {
 		if err := n.serf.UserEvent(a.cluster, a.payload, false); err != nil {
 			n.config.Logger.Error("cannot announce", "error", err)
 		}
-		n.sleep(timeToSpread(len(n.Members())))
+		wait.For(n.ctx, timeToSpread(len(n.Members())))
 	})
 }
 
@@ -51,13 +53,3 @@ func (n *Node) receiveAnnouncement(event serf.UserEvent) {
 }
 
 func (n *Node) deliverAnnouncements() { n.incoming.each(n.ctx, n.config.OnAnnouncement) }
-
-// sleep reports false if the node stopped first.
-func (n *Node) sleep(d time.Duration) bool {
-	select {
-	case <-time.After(d):
-		return true
-	case <-n.ctx.Done():
-		return false
-	}
-}

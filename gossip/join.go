@@ -1,15 +1,20 @@
 package gossip
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"net"
 	"net/netip"
+	"os"
 	"slices"
 	"sync"
+	"syscall"
 	"time"
 
 	"github.com/hashicorp/serf/serf"
+
+	"github.com/shoaljob/shoal/internal/wait"
 )
 
 // The reasons why a join fails. Each names the way out.
@@ -23,6 +28,8 @@ var (
 
 var (
 	errNameClaimed = errors.New("another agent claims this one's name: give that one another with -node")
+	errLoopback    = errors.New("it could never reach this agent, which has a loopback address: give this one an address of its machine with -bind")
+	errUnresolved  = errors.New("the name does not resolve")
 	errStopped     = errors.New("this agent has left the gossip")
 	// errUndecryptable is the text of an error that memberlist does not export.
 	errUndecryptable = errors.New("could decrypt")
@@ -45,8 +52,12 @@ func (n *Node) Join(addrs []string) (joined int, err error) {
 // joinResolved joins every address that a name has, but those already joined.
 func (n *Node) joinResolved(address string, joined func(netip.AddrPort) bool) error {
 	addrs, err := n.resolve(address, DefaultPort)
+	if errors.Is(err, errUnresolved) {
+		n.config.Logger.Debug("cannot look up a peer", "error", err)
+		err = unreachable(errUnresolved.Error())
+	}
 	if err != nil {
-		return fmt.Errorf("cannot join %s: %w (%w)", address, ErrUnreachable, err)
+		return fmt.Errorf("cannot join %s: %w", address, err)
 	}
 	_, err = tryAll(addrs, func(addr netip.AddrPort) error {
 		if joined(addr) {
@@ -88,7 +99,10 @@ func (n *Node) join(addr netip.AddrPort) error {
 	if n.isSelf(addr) {
 		return ErrSelf
 	}
-	for deadline := time.Now().Add(reclaimTimeout); n.ctx.Err() == nil; n.sleep(reclaimRetry) {
+	if err := checkReach(n.addr.Addr(), addr.Addr()); err != nil {
+		return err
+	}
+	for deadline := time.Now().Add(reclaimTimeout); n.ctx.Err() == nil; wait.For(n.ctx, reclaimRetry) {
 		err := n.exchangeState(addr)
 		if !errors.Is(err, ErrDuplicateName) {
 			return err
@@ -131,6 +145,7 @@ func (n *Node) exchangeState(addr netip.AddrPort) error {
 	return nil
 }
 
+// explain puts a failure in a user's terms. memberlist has logged its own, for debugging.
 func explain(err error) error {
 	switch {
 	case mentions(err, ErrDuplicateName):
@@ -139,12 +154,18 @@ func explain(err error) error {
 		return ErrOtherCluster
 	case mentions(err, errUndecryptable):
 		return ErrWrongKey
+	case mentions(err, os.ErrDeadlineExceeded), mentions(err, context.DeadlineExceeded):
+		return unreachable("timed out")
 	}
-	if only := errors.Unwrap(err); only != nil {
-		err = only // memberlist prints its list of errors on several lines
+	for _, errno := range []syscall.Errno{syscall.ECONNREFUSED, syscall.EHOSTUNREACH, syscall.ENETUNREACH, syscall.EPERM, syscall.EACCES, syscall.EMFILE} {
+		if mentions(err, errno) {
+			return unreachable(errno.Error())
+		}
 	}
-	return fmt.Errorf("%w (%w)", ErrUnreachable, err)
+	return unreachable("no gossip came back")
 }
+
+func unreachable(symptom string) error { return fmt.Errorf("%s; %w", symptom, ErrUnreachable) }
 
 // A guard vets the members that Serf hears of, on both sides of a join and in
 // gossip. It runs under memberlist's lock, so it must not call Serf.

@@ -3,6 +3,7 @@ package gossip
 import (
 	"context"
 	"errors"
+	"fmt"
 	"strconv"
 	"strings"
 	"testing"
@@ -42,6 +43,55 @@ func TestAFailedJoinSaysWhyAndHarmsNobody(t *testing.T) {
 			awaitMember(t, "a", func(m Member) bool { return m.Addr == nodes[0].Self().Addr }, nodes...)
 		}
 	})
+}
+
+func TestAJoinThatGetsNoAnswerNamesTheSymptom(t *testing.T) {
+	inWorld(t, func(t *testing.T, w world) {
+		unknown := func(context.Context, string) ([]string, error) {
+			return nil, errors.New("lookup on a resolver: no such host")
+		}
+		n := w.start(1, Config{Name: "a", LookupHost: unknown})
+		w.Partition([]string{ip(1)}, []string{ip(3)})
+		other, err := w.Host(ip(4)).Listen(DefaultPort)
+		check(t, err)
+		go func() { conn, _ := other.Accept(); conn.Close() }()
+		for target, symptom := range map[string]string{
+			ip(2): "connection refused", ip(3): "timed out", ip(4): "no gossip came back", "typo.test": "the name does not resolve",
+		} {
+			target += ":7646"
+			if _, err := n.Join([]string{target}); fmt.Sprint(err) != fmt.Sprintf("cannot join %s: %s; %v", target, symptom, ErrUnreachable) {
+				t.Errorf("want %q, got: %v", symptom, err)
+			}
+		}
+	})
+}
+
+func TestALoopbackAgentStaysOutOfOtherMachinesClusters(t *testing.T) {
+	inWorld(t, func(t *testing.T, w world) {
+		a := w.start(1, Config{Name: "a"})
+		transport, err := w.Host("127.0.0.1").Gossip(DefaultPort)
+		check(t, err)
+		lookup := func(context.Context, string) ([]string, error) { return []string{ip(1)}, nil }
+		b := start(t, Config{Name: "b", Transport: transport, Seeds: []string{"a.test"}, LookupHost: lookup})
+		time.Sleep(5 * time.Second)
+		if err := errors.Join(b.JoinErrors()...); !errors.Is(err, errLoopback) {
+			t.Errorf("its join: %v", err)
+		}
+		awaitLive(t, 0, "a", a)
+	})
+}
+
+func TestCheckJoin(t *testing.T) {
+	for target, want := range map[string]string{
+		"a.test": "<nil>", "a.test:1": "<nil>", "127.0.0.2": "<nil>", "::1": "<nil>", "[::1]": "<nil>", "[::1]:1": "<nil>", ":1": "<nil>",
+		"10.0.0.1": "loopback", "": "not one host", "a:b": "not one host", "a:70000": "not one host",
+		"a,b": "not one host", "a:1,b:1": "not one host", "a b": "not one host", "http://a:1": "not one host",
+	} {
+		if err := CheckJoin("127.0.0.1:7646", target); !strings.Contains(fmt.Sprint(err), want) {
+			t.Errorf("%q: want %q, got %v", target, want, err)
+		}
+	}
+	check(t, CheckJoin("0.0.0.0", "10.0.0.1"))
 }
 
 func TestTheIncumbentIsNotToldToGiveWay(t *testing.T) {

@@ -41,16 +41,6 @@ type Role struct {
 	Protocol  int    // the version of its messages to other agents
 }
 
-// Leader returns the lowest name among the live candidates, or "" if there is none.
-func Leader(members []Member) (name string) {
-	for _, m := range members {
-		if m.Status == Alive && m.Role.Candidate && (name == "" || m.Name < name) {
-			name = m.Name
-		}
-	}
-	return name
-}
-
 const (
 	reservedPrefix = "shoal:"
 	roleTag        = reservedPrefix + "role"

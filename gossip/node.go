@@ -1,9 +1,7 @@
 // Package gossip finds a cluster's members through Serf. It carries their tags
-// and roles, reports failures, names the leader by the lowest-ID rule, and
-// announces shard maps.
+// and roles, reports failures, and announces shard maps.
 //
-// Nothing here is trusted for safety: each side of a partition has a view, and
-// a leader, of its own.
+// Nothing here is trusted for safety: each side of a partition has a view of its own.
 package gossip
 
 import (

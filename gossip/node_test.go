@@ -15,19 +15,15 @@ import (
 	"github.com/shoaljob/shoal/internal/clusterkey"
 )
 
-func TestTheLowestLiveCandidateLeads(t *testing.T) {
+func TestALostCandidacyAndAFailureSpread(t *testing.T) {
 	inWorld(t, func(t *testing.T, w world) {
 		nodes := w.cluster("abcd", Config{Role: Role{Candidate: true}})
-		awaitLeader := func(name string, nodes ...*Node) {
-			t.Helper()
-			await(t, 10*time.Second, func(n *Node) bool { return Leader(n.Members()) == name }, nodes...)
-		}
-		awaitLeader("a", nodes...)
+		awaitMember(t, "a", func(m Member) bool { return m.Role.Candidate }, nodes...)
 		nodes[0].SetRole(Role{})
-		awaitLeader("b", nodes...)
+		awaitMember(t, "a", func(m Member) bool { return !m.Role.Candidate }, nodes...)
 		<-nodes[3].Changed()
 		check(t, nodes[1].Shutdown())
-		awaitLeader("c", nodes[0], nodes[2], nodes[3])
+		awaitMember(t, "b", is(Failed), nodes[0], nodes[2], nodes[3])
 		if len(nodes[3].Changed()) == 0 {
 			t.Error("the failure was not signalled")
 		}

@@ -11,6 +11,8 @@ import (
 	"time"
 
 	"github.com/hashicorp/serf/serf"
+
+	"github.com/shoaljob/shoal/internal/wait"
 )
 
 const (
@@ -82,7 +84,7 @@ func (r *rejoiner) observe(event serf.MemberEvent) {
 
 // rejoin makes the first join through the seeds, and heals partitions.
 func (n *Node) rejoin() {
-	for running := true; running; running = n.sleep(rejoinEvery) {
+	for running := true; running; running = wait.For(n.ctx, rejoinEvery) {
 		live := map[string]bool{}
 		for _, m := range n.Members() {
 			if m.Status == Alive {
@@ -111,7 +113,7 @@ func (n *Node) retry(address string, a *attempt, live map[string]bool) {
 
 // reason returns the gravest of the faults that err wraps.
 func reason(err error) error {
-	for _, fault := range []error{ErrDuplicateName, errNameClaimed, ErrOtherCluster, ErrWrongKey, ErrUnreachable} {
+	for _, fault := range []error{ErrDuplicateName, errNameClaimed, ErrOtherCluster, ErrWrongKey, errLoopback, ErrUnreachable} {
 		if errors.Is(err, fault) {
 			return fault
 		}

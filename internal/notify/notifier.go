@@ -20,6 +20,7 @@ import (
 	"github.com/shoaljob/shoal/internal/runs"
 	"github.com/shoaljob/shoal/internal/secret"
 	"github.com/shoaljob/shoal/internal/state"
+	"github.com/shoaljob/shoal/internal/wait"
 	"github.com/shoaljob/shoal/job"
 )
 
@@ -91,7 +92,7 @@ func (n *Notifier) Run(ctx context.Context) {
 	defer n.tasks.Wait()
 	n.tasks.Go(func() { n.reportOverlong(ctx) })
 	n.tasks.Go(func() { n.reportStranded(ctx) })
-	for sleep(ctx, pollEvery) {
+	for wait.For(ctx, pollEvery) {
 		n.dispatch(ctx, n.due(time.Now()))
 	}
 }
@@ -154,7 +155,7 @@ func (n *Notifier) serve(ctx context.Context, destination string, queue []errand
 		if refusal, ok := errors.AsType[*postError](err); ok {
 			rest = max(rest, min(refusal.retryAfter, maxRetryAfter))
 		}
-		if !sleep(ctx, rest) || err != nil {
+		if !wait.For(ctx, rest) || err != nil {
 			break
 		}
 	}
@@ -205,13 +206,4 @@ func (n *Notifier) send(ctx context.Context, block *job.Notify, m *message) erro
 		return n.mail(ctx, block.To, m)
 	}
 	return n.post(ctx, block, m)
-}
-
-// sleep reports whether ctx is still live afterwards.
-func sleep(ctx context.Context, d time.Duration) bool {
-	select {
-	case <-time.After(d):
-	case <-ctx.Done():
-	}
-	return ctx.Err() == nil
 }

@@ -6,6 +6,7 @@ import (
 
 	"github.com/shoaljob/shoal/internal/runs"
 	"github.com/shoaljob/shoal/internal/state"
+	"github.com/shoaljob/shoal/internal/wait"
 )
 
 const (
@@ -18,7 +19,7 @@ const (
 
 // reportOverlong tells the cluster of this agent's overlong runs, which no other agent knows of.
 func (n *Notifier) reportOverlong(ctx context.Context) {
-	for since := int64(0); sleep(ctx, pollEvery); {
+	for since := int64(0); wait.For(ctx, pollEvery); {
 		now := time.Now().UnixMilli()
 		if n.report(ctx, n.Cluster.Overlong(since, now)) {
 			since = now
@@ -29,7 +30,7 @@ func (n *Notifier) reportOverlong(ctx context.Context) {
 // reportStranded, while the agent leads, tells the cluster of the fires that no agent can run.
 func (n *Notifier) reportStranded(ctx context.Context) {
 	var reported map[string]runs.Fire
-	for sleep(ctx, strandedEvery) {
+	for wait.For(ctx, strandedEvery) {
 		var news []runs.Record
 		now, stranded := time.Now().UnixMilli(), map[string]runs.Fire{}
 		n.Cluster.Lead(func(st *state.State) {
