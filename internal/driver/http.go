@@ -4,23 +4,21 @@ import (
 	"context"
 	"encoding/base64"
 	"encoding/json"
+	"errors"
 	"fmt"
-	"io"
 	"mime"
 	"net/http"
+	"net/url"
 	"slices"
 	"strings"
 
+	"github.com/shoaljob/shoal/internal/httpconn"
 	"github.com/shoaljob/shoal/job"
 )
 
 const (
 	checkpointHeader = "Shoal-Checkpoint"
 	recoveredHeader  = "Shoal-Recovered"
-	// In its canonical form this name would tell net/http that it may send a request again.
-	idempotencyHeader = "idempotency-key"
-
-	maxRedirects = 10
 )
 
 // runHTTP makes a request. The response's body is its output.
@@ -54,25 +52,46 @@ func (a *attempt) request(ctx context.Context, spec *job.HTTP, s step) (*http.Re
 	if err := a.allow("http"); err != nil {
 		return nil, err
 	}
-	request, err := a.newRequest(ctx, spec, s)
+	request, err := a.newRequest(spec, s)
 	if err != nil {
 		return nil, err
 	}
-	pool, err := a.runner.clients.pool(spec.TLS)
+	transport, err := a.runner.clients.pool(spec.TLS)
 	if err != nil {
 		return nil, err
 	}
-	client := http.Client{
-		Transport:     sender{pool: pool, mayResend: a.task.Spec.OnCrash != job.OnCrashSkip},
-		CheckRedirect: func(next *http.Request, via []*http.Request) error { return checkRedirect(spec, next, via) },
+	for range 1 + maxRedirects {
+		response, err := a.send(ctx, transport, request)
+		switch {
+		case err != nil:
+			return nil, fmt.Errorf("%s %s: %w", request.Method, request.URL.Redacted(), err)
+		case expected(spec, response.StatusCode):
+			return response, nil
+		case !redirects(response):
+			defer response.Body.Close()
+			_ = a.capture(response.Body) // the status is the better reason
+			return response, fmt.Errorf("status %s", response.Status)
+		}
+		response.Body.Close()
+		if err := redirect(request, response, spec); err != nil {
+			return response, err
+		}
 	}
-	response, err := client.Do(request)
-	if err != nil || expected(spec, response.StatusCode) {
+	return nil, fmt.Errorf("more than %d redirects", maxRedirects)
+}
+
+// send sends a request at most once unmarked.
+//
+// When a reused connection breaks before any reply, nobody can know whether the server acted.
+// But a server that closes an idle connection just as it is reused should not fail a job.
+// So a job that allows reruns gets one more try, on a new connection, marked as recovered.
+func (a *attempt) send(ctx context.Context, transport *httpconn.Transport, request *httpconn.Request) (*http.Response, error) {
+	response, err := transport.Send(ctx, request)
+	if !errors.Is(err, httpconn.ErrUnanswered) || a.task.Spec.OnCrash == job.OnCrashSkip {
 		return response, err
 	}
-	defer response.Body.Close()
-	_ = a.capture(response.Body) // the status is the better reason
-	return response, fmt.Errorf("status %s", response.Status)
+	request.Header.Set(recoveredHeader, "true")
+	return transport.SendAfresh(ctx, request)
 }
 
 func expected(spec *job.HTTP, status int) bool {
@@ -82,18 +101,17 @@ func expected(spec *job.HTTP, status int) bool {
 	return slices.Contains(spec.ExpectStatus, status)
 }
 
-func (a *attempt) newRequest(ctx context.Context, spec *job.HTTP, s step) (*http.Request, error) {
-	var body io.Reader
-	if spec.Body != "" {
-		body = strings.NewReader(spec.Body)
-	}
-	request, err := http.NewRequestWithContext(ctx, spec.Method, spec.URL, body)
+func (a *attempt) newRequest(spec *job.HTTP, s step) (*httpconn.Request, error) {
+	target, err := url.Parse(spec.URL)
 	if err != nil {
 		return nil, err
 	}
-	request.Header = a.contextHeaders(spec, s)
+	header := a.contextHeader(spec, s)
+	if spec.Body != "" {
+		header.Set("Content-Type", contentType(spec, s))
+	}
 	for name, value := range spec.Headers {
-		setHeader(request, name, value)
+		header.Set(name, value)
 	}
 	for name, secret := range spec.SecretHeaders {
 		value, err := a.reveal(name, secret)
@@ -103,41 +121,25 @@ func (a *attempt) newRequest(ctx context.Context, spec *job.HTTP, s step) (*http
 		if scheme, token, ok := strings.Cut(value, " "); ok && strings.EqualFold(scheme, "Bearer") {
 			a.conceal(token)
 		}
-		setHeader(request, name, value)
+		header.Set(name, value)
 	}
-	if body != nil && request.Header.Get("Content-Type") == "" {
-		request.Header.Set("Content-Type", contentType(spec, s))
-	}
-	return request, nil
+	return &httpconn.Request{Method: spec.Method, URL: target, Header: header, Body: spec.Body}, nil
 }
 
-func (a *attempt) contextHeaders(spec *job.HTTP, s step) http.Header {
-	const usual = 14
-	header := make(http.Header, usual)
-	values := make([]string, 0, usual) // one allocation for all
-	set := func(_, name, value string) {
-		if n := len(values); value != "" {
-			values = append(values, encodeHeader(value))
-			header[name] = values[n : n+1 : n+1]
+func (a *attempt) contextHeader(spec *job.HTTP, s step) httpconn.Header {
+	const usual = 12
+	header := make(httpconn.Header, 0, usual)
+	add := func(_, name, value string) {
+		if value != "" {
+			header = append(header, httpconn.Field{Name: name, Value: encodeHeader(value)})
 		}
 	}
-	s.tell(set)
-	set("", "User-Agent", "shoal")
+	s.tell(add)
+	add("", "User-Agent", "shoal")
 	if spec.ElasticJobContext {
-		set("", "shardingContext", a.elasticJobContext())
+		add("", "shardingContext", a.elasticJobContext())
 	}
 	return header
-}
-
-func setHeader(request *http.Request, name, value string) {
-	switch name = http.CanonicalHeaderKey(name); name {
-	case "Host":
-		request.Host = value
-	case "Idempotency-Key", "X-Idempotency-Key":
-		request.Header[strings.ToLower(name)] = []string{value} // see idempotencyHeader
-	default:
-		request.Header[name] = []string{value}
-	}
 }
 
 func contentType(spec *job.HTTP, s step) string {
@@ -171,21 +173,4 @@ func decodeHeader(value string) string {
 		}
 	}
 	return value
-}
-
-// checkRedirect follows a redirect only if that neither leaks a secret nor drops the request's body.
-func checkRedirect(spec *job.HTTP, next *http.Request, via []*http.Request) error {
-	first, status := via[0], next.Response.StatusCode
-	confidential := len(spec.SecretHeaders) > 0 || spec.TLS != nil && spec.TLS.CertFile != ""
-	switch {
-	case expected(spec, status):
-		return http.ErrUseLastResponse
-	case len(via) > maxRedirects:
-		return fmt.Errorf("more than %d redirects", maxRedirects)
-	case confidential && (next.URL.Host != first.URL.Host || next.URL.Scheme != first.URL.Scheme):
-		return fmt.Errorf("status %d: the redirect would take the job's credentials to another server", status)
-	case next.Method != via[len(via)-1].Method && status != http.StatusSeeOther:
-		return fmt.Errorf("status %d: the redirect would turn %s into %s; put the new URL in the job", status, first.Method, next.Method)
-	}
-	return nil
 }

@@ -111,7 +111,11 @@ func TestRedirects(t *testing.T) {
 	contains(t, r.start(httpJob(job.HTTP{URL: url + "/307?/here", Body: "hi", SecretHeaders: secret})).succeeds().logs(), "[hi]", "X-Token: [redacted]")
 	r.start(httpJob(job.HTTP{URL: url + "/302?" + elsewhere, SecretHeaders: secret})).expect(runs.Failed, "credentials to another server")
 	r.start(httpJob(job.HTTP{URL: url + "/301?/here", Body: "hi"})).expect(runs.Failed, "would turn POST into GET")
-	r.start(httpJob(job.HTTP{URL: url + "/303?/here", Body: "hi"})).succeeds()
+	contains(t, r.start(httpJob(job.HTTP{URL: url + "/303?/here", Body: "hi"})).succeeds().logs(), "GET ", " [] []")
+	r.start(httpJob(job.HTTP{URL: url + "/302?ftp://files"})).expect(runs.Failed, "not to an HTTP URL")
+	plain := map[string]string{"authorization": "mine", "Cookie": "mine"}
+	equal(t, strings.Count(r.start(httpJob(job.HTTP{URL: url + "/302?/here", Headers: plain})).succeeds().logs(), "mine"), 2)
+	equal(t, strings.Count(r.start(httpJob(job.HTTP{URL: url + "/302?" + elsewhere, Headers: plain})).succeeds().logs(), "mine"), 0)
 	r.start(httpJob(job.HTTP{URL: url + "/loop"})).expect(runs.Failed, "more than 10 redirects")
 	equal(t, r.start(httpJob(job.HTTP{URL: url + "/302?/here", ExpectStatus: []int{302}})).succeeds().ExitCode, 302)
 }

@@ -35,7 +35,7 @@ func (s step) tell(told func(variable, header, value string)) {
 	told("SHOAL_RECOVERED", recoveredHeader, strconv.FormatBool(run.Recovered))
 	told("SHOAL_FENCE", "Shoal-Fence", strconv.FormatUint(run.Fence, 10))
 	if s.name == "" {
-		told("SHOAL_RUN_ID", idempotencyHeader, run.ID())
+		told("SHOAL_RUN_ID", "Idempotency-Key", run.ID())
 	} else {
 		// A server that honours the key would take a run's other requests for repeats.
 		told("SHOAL_RUN_ID", "Shoal-Run-Id", run.ID())
