@@ -60,15 +60,18 @@ func (a *attempt) fetch(ctx context.Context, action *job.Action, s step) (items 
 		defer response.Body.Close()
 		return a.readItems(response.Body)
 	}
-	p := a.newProcess(action.Exec)
-	p.feed(action.Exec.Stdin)
-	p.captureOutput(stderr)
-	lines := p.output(stdout)
-	p.serve(func() (err error) {
-		items, err = a.readItems(lines)
-		return err
+	p, err := a.startProcess(ctx, action.Exec, s, func(p *process) {
+		p.feed(action.Exec.Stdin)
+		p.captureOutput(stderr)
+		lines := p.output(stdout)
+		p.serve(func() (err error) {
+			items, err = a.readItems(lines)
+			return err
+		})
 	})
-	p.start(ctx, s)
+	if err != nil {
+		return nil, err
+	}
 	_, err = p.wait()
 	return items, err
 }

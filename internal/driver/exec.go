@@ -1,6 +1,7 @@
 package driver
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -27,33 +28,49 @@ var errKeeperDied = errors.New("the keeper process died")
 
 // runExec runs a command to its end.
 func (a *attempt) runExec(ctx context.Context, spec *job.Exec, s step) (int, error) {
-	p := a.newProcess(spec)
-	p.feed(spec.Stdin)
-	p.captureOutput(stdout, stderr)
-	p.serveCheckpoints(ctx)
-	p.start(ctx, s)
+	p, err := a.startProcess(ctx, spec, s, func(p *process) {
+		p.feed(spec.Stdin)
+		p.captureOutput(stdout, stderr)
+		p.serveCheckpoints(ctx)
+	})
+	if err != nil {
+		return noExitCode, err
+	}
 	return p.wait()
 }
 
 // A process is a running command, and the goroutines that serve its descriptors.
-// Connect the descriptors, call start, and always call wait, which returns the first error of all.
 type process struct {
 	attempt *attempt
 	spec    *job.Exec
 	// theirs are the command's ends of the pipes, by descriptor.
-	theirs [checkpointFD + 1]*os.File
-	ours   []*os.File
-	tasks  []func() error
+	theirs     [checkpointFD + 1]*os.File
+	ours       []*os.File
+	tasks      []func() error
+	connectErr error
 
 	program string
 	kept    *keeper.Process
 	exit    keeper.Exit
 	serving sync.WaitGroup
 	errs    []error
-	err     error
 }
 
-func (a *attempt) newProcess(spec *job.Exec) *process { return &process{attempt: a, spec: spec} }
+// startProcess starts a command, whose descriptors connect sets up. The caller must call wait.
+func (a *attempt) startProcess(ctx context.Context, spec *job.Exec, s step, connect func(*process)) (*process, error) {
+	command, err := a.command(spec, s)
+	if err != nil {
+		return nil, err
+	}
+	p := &process{attempt: a, spec: spec, program: command.Path}
+	p.kept, err = a.runner.keeper.Start(ctx, command, func() ([]*os.File, error) { return p.open(ctx, command.Credential, connect) })
+	if err != nil {
+		p.disconnect()
+		return nil, err
+	}
+	p.attend(ctx)
+	return p, nil
+}
 
 // input connects the command's stdin to a pipe.
 func (p *process) input() *os.File {
@@ -71,12 +88,18 @@ func (p *process) output(descriptors ...int) io.Reader {
 
 func (p *process) connect(ours, theirs *os.File, err error, descriptors ...int) {
 	if err != nil {
-		p.err = err
+		p.connectErr = err
 		return
 	}
 	p.ours = append(p.ours, ours)
 	for _, fd := range descriptors {
 		p.theirs[fd] = theirs
+	}
+}
+
+func (p *process) disconnect() {
+	for _, file := range p.ours {
+		file.Close()
 	}
 }
 
@@ -100,17 +123,27 @@ func (p *process) captureOutput(descriptors ...int) {
 	p.serve(func() error { return p.attempt.capture(pipe) })
 }
 
-// start hands the command to the keeper, and returns whether that worked.
-func (p *process) start(ctx context.Context, s step) bool {
-	if p.err == nil {
-		p.err = p.launch(ctx, s)
-	}
-	if p.err != nil {
+// open makes the command's descriptors, now that its turn has come.
+func (p *process) open(ctx context.Context, user *syscall.Credential, connect func(*process)) ([]*os.File, error) {
+	connect(p)
+	if user != nil {
 		for _, file := range p.theirs {
-			file.Close()
+			_ = file.Chown(int(user.Uid), int(user.Gid)) // so that it can open /dev/stdout
 		}
-		return false
 	}
+	return p.theirs[:], cmp.Or(p.connectErr, p.attempt.mayStart(ctx))
+}
+
+// attend sets the tasks going, and lets the attempt stop the command.
+func (p *process) attend(ctx context.Context) {
+	a := p.attempt
+	a.mu.Lock()
+	a.processes = append(a.processes, p)
+	if ctx.Err() != nil {
+		p.stop(errors.Join(context.Cause(ctx), a.fenced))
+	}
+	a.mu.Unlock()
+
 	p.errs = make([]error, len(p.tasks))
 	for i, task := range p.tasks {
 		p.serving.Go(func() {
@@ -120,34 +153,6 @@ func (p *process) start(ctx context.Context, s step) bool {
 		})
 	}
 	p.serving.Go(p.awaitExit)
-	return true
-}
-
-func (p *process) launch(ctx context.Context, s step) error {
-	a := p.attempt
-	command, err := a.command(p.spec, s)
-	if err != nil {
-		return err
-	}
-	if user := command.Credential; user != nil {
-		for _, file := range p.theirs {
-			_ = file.Chown(int(user.Uid), int(user.Gid)) // so that it can open /dev/stdout
-		}
-	}
-	if err := a.mayStart(ctx); err != nil {
-		return err
-	}
-	p.program = command.Path
-	if p.kept, err = a.runner.keeper.Start(command, p.theirs[:]...); err != nil {
-		return err
-	}
-	a.mu.Lock()
-	defer a.mu.Unlock()
-	a.processes = append(a.processes, p)
-	if ctx.Err() != nil {
-		p.stop(errors.Join(context.Cause(ctx), a.fenced))
-	}
-	return nil
 }
 
 // stop gives the command the grace that the cause allows.
@@ -183,12 +188,7 @@ func (p *process) awaitExit() {
 // wait returns the exit code, once the command's processes are dead and its output is read.
 func (p *process) wait() (int, error) {
 	p.serving.Wait()
-	for _, file := range p.ours {
-		file.Close()
-	}
-	if p.err != nil {
-		return noExitCode, p.err
-	}
+	p.disconnect()
 	code := noExitCode
 	if p.exit.Started {
 		code = p.exit.Status.ExitStatus()

@@ -65,15 +65,13 @@ func (pool *workerPool) take() (w *worker) {
 }
 
 func (pool *workerPool) start(ctx context.Context, run *job.Run) (*worker, error) {
-	p := pool.attempt.newProcess(pool.spec)
-	w := &worker{process: p, items: p.input(), stdout: p.output(stdout)}
-	w.answers = bufio.NewScanner(w.stdout)
-	p.captureOutput(stderr)
-	if !p.start(ctx, step{name: processStep, run: run}) {
-		_, err := p.wait()
-		return nil, err
-	}
-	return w, nil
+	var w *worker
+	_, err := pool.attempt.startProcess(ctx, pool.spec, step{name: processStep, run: run}, func(p *process) {
+		w = &worker{process: p, items: p.input(), stdout: p.output(stdout)}
+		w.answers = bufio.NewScanner(w.stdout)
+		p.captureOutput(stderr)
+	})
+	return w, err
 }
 
 // exchange sends items and reads their answers. After an error the worker is dead.

@@ -1,6 +1,7 @@
 package keeper
 
 import (
+	"context"
 	"fmt"
 	"os"
 	"sync"
@@ -9,8 +10,13 @@ import (
 	"time"
 )
 
-// reapPatience bounds the wait for an earlier agent's processes to die.
-const reapPatience = 30 * time.Second
+const (
+	// reapPatience bounds the wait for an earlier agent's processes to die.
+	reapPatience = 30 * time.Second
+	// maxQueued is enough to keep the keeper busy. Each start copies and closes the descriptors of
+	// all commands in its queue, so the rest wait their turn with none.
+	maxQueued = 16
+)
 
 // Command describes a process to start.
 type Command struct {
@@ -44,6 +50,8 @@ type Keeper struct {
 
 	leaseEnd atomic.Int64 // an instant
 	session  atomic.Pointer[session]
+	// queued has a token for each command that the keeper has yet to start.
+	queued chan struct{}
 
 	// mu is held while a keeper process is started, or the processes of a dead one are killed.
 	mu     sync.Mutex
@@ -58,7 +66,7 @@ func Open(dataDir string, lock *os.File) (*Keeper, error) {
 	if err != nil {
 		return nil, err
 	}
-	k := &Keeper{dir: dir, lock: lock}
+	k := &Keeper{dir: dir, lock: lock, queued: make(chan struct{}, maxQueued)}
 	if k.owner, err = ownerOf(dir); err == nil {
 		err = reap(k.owner, reapPatience)
 	}
@@ -69,14 +77,30 @@ func Open(dataDir string, lock *os.File) (*Keeper, error) {
 	return k, nil
 }
 
-// Start starts a command, with files as its descriptors from 0 up. A nil file stands for the
-// null device. Start closes the files.
-func (k *Keeper) Start(command Command, files ...*os.File) (*Process, error) {
+// Start waits for the command's turn, and hands it to the keeper. Only then does it call open, for
+// the command's descriptors from 0 up, of which nil is the null device. Start closes those files.
+func (k *Keeper) Start(ctx context.Context, command Command, open func() ([]*os.File, error)) (p *Process, err error) {
+	select {
+	case k.queued <- struct{}{}:
+	case <-ctx.Done():
+		return nil, context.Cause(ctx)
+	}
+	files, err := open()
+	if err == nil {
+		p, err = k.handOver(command, files)
+	}
+	if err != nil {
+		closeAll(files)
+		<-k.queued
+	}
+	return p, err
+}
+
+func (k *Keeper) handOver(command Command, files []*os.File) (*Process, error) {
 	k.mu.Lock()
 	defer k.mu.Unlock()
 	s, err := k.currentSession()
 	if err != nil {
-		closeAll(files)
 		return nil, fmt.Errorf("start the keeper process: %w", err)
 	}
 	p := &Process{session: s, done: make(chan struct{})}
@@ -136,6 +160,15 @@ type Process struct {
 	tag     tag
 	done    chan struct{}
 	exit    Exit
+	// dequeued is for the session's receiver alone.
+	dequeued bool
+}
+
+func (p *Process) dequeue() {
+	if !p.dequeued {
+		p.dequeued = true
+		<-p.session.keeper.queued
+	}
 }
 
 // Stop sends SIGTERM, and SIGKILL after grace. A second call can only hasten that. It never blocks.

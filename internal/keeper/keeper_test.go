@@ -2,6 +2,7 @@ package keeper
 
 import (
 	"bufio"
+	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -38,7 +39,7 @@ func actAsAgent(dir, script string) {
 	}
 	lease, _ := time.ParseDuration(os.Args[2])
 	k.Lease(time.Now().Add(lease))
-	if _, err := k.Start(shell(script, true), nil, os.Stdout); err != nil {
+	if _, err := k.Start(context.Background(), shell(script, true), given(nil, os.Stdout)); err != nil {
 		panic(err)
 	}
 	for range time.Tick(20 * time.Millisecond) {
@@ -58,6 +59,10 @@ func tryLock(dir string) (*os.File, error) {
 
 func shell(script string, leased bool) Command {
 	return Command{Path: "/bin/sh", Args: []string{"sh", "-c", script}, Env: []string{"PATH=" + os.Getenv("PATH")}, Leased: leased}
+}
+
+func given(files ...*os.File) func() ([]*os.File, error) {
+	return func() ([]*os.File, error) { return files, nil }
 }
 
 // A witness reads the pipe that a script's processes all hold. It ends when the last of them is dead.
@@ -114,7 +119,7 @@ func open(t *testing.T, dir string) *Keeper {
 
 func start(t *testing.T, k *Keeper, command Command) (*Process, *witness) {
 	w, theirs := newWitness(t)
-	p, err := k.Start(command, nil, theirs)
+	p, err := k.Start(t.Context(), command, given(nil, theirs))
 	must(t, err)
 	return p, w
 }
@@ -145,7 +150,7 @@ func TestEveryExitCodeIsRight(t *testing.T) {
 	k := open(t, t.TempDir())
 	var processes []*Process
 	for code := range 200 {
-		p, err := k.Start(shell(fmt.Sprintf("(sleep 1000 &); exit %d", code), false))
+		p, err := k.Start(t.Context(), shell(fmt.Sprintf("(sleep 1000 &); exit %d", code), false), given())
 		must(t, err)
 		processes = append(processes, p)
 	}
@@ -168,6 +173,25 @@ func TestStop(t *testing.T) {
 	}
 }
 
+func TestEveryWayToEndGivesUpItsTurn(t *testing.T) {
+	k, err := Open(t.TempDir(), nil)
+	must(t, err)
+	refusal := errors.New("no descriptors")
+	for range maxQueued + 1 {
+		if _, err := k.Start(t.Context(), shell("true", false), func() ([]*os.File, error) { return nil, refusal }); !errors.Is(err, refusal) {
+			t.Fatal(err)
+		}
+		for _, command := range []Command{shell("exec sleep 1000", false), shell("true", false), shell("true", true), {Path: "/absent"}} {
+			_, err := k.Start(t.Context(), command, given())
+			must(t, err)
+		}
+	}
+	must(t, k.Close())
+	if len(k.queued) > 0 {
+		t.Errorf("%d turns are still taken", len(k.queued))
+	}
+}
+
 func TestWhatCannotStart(t *testing.T) {
 	k := open(t, t.TempDir())
 	p, _ := start(t, k, Command{Path: "/no/such", Args: []string{"x"}})
@@ -180,7 +204,7 @@ func TestWhatCannotStart(t *testing.T) {
 		t.Errorf("a command without a lease gave %+v", exit)
 	}
 	must(t, k.Close())
-	if _, err := k.Start(shell("true", false)); !errors.Is(err, os.ErrClosed) {
+	if _, err := k.Start(t.Context(), shell("true", false), given()); !errors.Is(err, os.ErrClosed) {
 		t.Errorf("a closed keeper gave %v", err)
 	}
 }

@@ -17,11 +17,11 @@ func newMailbox[T any]() *mailbox[T] {
 	return m
 }
 
-func (m *mailbox[T]) put(item T) {
+func (m *mailbox[T]) put(items ...T) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	if !m.closed {
-		m.items = append(m.items, item)
+		m.items = append(m.items, items...)
 		m.changed.Signal()
 	}
 }

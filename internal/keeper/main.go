@@ -73,8 +73,6 @@ func receiveRequests(agent *wire, requests chan<- request) {
 
 func sendReports(agent *wire, reports *mailbox[report]) {
 	for batch := reports.wait(); batch != nil; batch = reports.wait() {
-		for _, r := range batch {
-			_ = agent.send(r) // a dead agent needs no report
-		}
+		_ = agent.send(batch) // a dead agent needs no report
 	}
 }

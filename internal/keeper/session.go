@@ -63,18 +63,25 @@ func (s *session) send() {
 
 func (s *session) receive() {
 	for {
-		var r report
-		if err := s.wire.receive(&r); err != nil {
+		var reports []report
+		if err := s.wire.receive(&reports); err != nil {
 			s.bury()
 			return
 		}
-		s.finish(r.Tag, r.Exit)
+		for _, r := range reports {
+			if r.Exit != nil {
+				s.finish(r.Tag, *r.Exit)
+			} else if p, ok := s.processes.Load(r.Tag); ok {
+				p.(*Process).dequeue()
+			}
+		}
 	}
 }
 
 func (s *session) finish(t tag, exit Exit) {
 	if found, ok := s.processes.LoadAndDelete(t); ok {
 		p := found.(*Process)
+		p.dequeue()
 		p.exit = exit
 		s.running.Add(-1)
 		close(p.done)

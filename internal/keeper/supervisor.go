@@ -13,6 +13,8 @@ const (
 	sweepInterval = 20 * time.Millisecond
 	// clockInterval bounds a sleep, because timers stand still while the machine is suspended.
 	clockInterval = 250 * time.Millisecond
+	// reportLinger is how long news gathers while commands are queued, as waking the agent is dear.
+	reportLinger = 5 * time.Millisecond
 	// idleDelay is how long the keeper has no children before it gives back the memory of a burst.
 	idleDelay = 2 * time.Second
 )
@@ -21,6 +23,9 @@ const (
 type supervisor struct {
 	null    *os.File
 	reports *mailbox[report]
+	// news is to go to reports by newsDue.
+	news    []report
+	newsDue instant
 
 	leaseEnd instant
 	children map[tag]*child
@@ -77,7 +82,7 @@ func (s *supervisor) run(requests <-chan request) {
 				continue
 			}
 		}
-		if wake := s.advance(); len(s.children) > 0 {
+		if wake := min(s.advance(), s.sendNews()); len(s.children) > 0 {
 			timer.Reset(time.Duration(wake - now()))
 		} else {
 			timer.Reset(idleDelay)
@@ -182,6 +187,7 @@ func (s *supervisor) adopt(result spawned) {
 		c.ended(status)
 	} else {
 		s.byPID[c.pid] = c
+		s.tell(report{Tag: c.Tag})
 	}
 	s.starting = nil
 	clear(s.unclaimed)
@@ -228,5 +234,23 @@ func (s *supervisor) sweep(exited []*child, t instant) (clean bool) {
 
 func (s *supervisor) finish(c *child) {
 	delete(s.children, c.Tag)
-	s.reports.put(report{Tag: c.Tag, Exit: c.exit})
+	s.tell(report{Tag: c.Tag, Exit: &c.exit})
+}
+
+func (s *supervisor) tell(r report) {
+	if s.news = append(s.news, r); len(s.news) == 1 {
+		s.newsDue = now().add(reportLinger)
+	}
+}
+
+// sendNews returns when it next needs to be called.
+func (s *supervisor) sendNews() instant {
+	if len(s.news) == 0 {
+		return never
+	} else if len(s.queue) > maxQueued/4 && now() < s.newsDue {
+		return s.newsDue
+	}
+	s.reports.put(s.news...)
+	s.news = s.news[:0]
+	return never
 }

@@ -1,13 +1,14 @@
 package keeper
 
 import (
-	"errors"
 	"fmt"
-	"io/fs"
+	"io"
+	"math"
 	"os"
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 	"syscall"
 
 	"golang.org/x/sys/unix"
@@ -124,15 +125,19 @@ func findLeftovers(_ []*child, started map[int]*child) (found []leftover, err er
 	return found, err
 }
 
+var mainThreadChildren = sync.OnceValues(func() (*os.File, error) {
+	return os.Open(fmt.Sprintf("/proc/self/task/%d/children", os.Getpid()))
+})
+
 // orphans is cheap: the kernel gives orphans to the main thread, which starts no command,
 // so the list of that thread's children is most often empty.
 func orphans() ([]int, error) {
-	self := strconv.Itoa(os.Getpid())
-	list, err := os.ReadFile("/proc/self/task/" + self + "/children")
-	if !errors.Is(err, fs.ErrNotExist) {
+	if file, err := mainThreadChildren(); err == nil {
+		list, err := io.ReadAll(io.NewSectionReader(file, 0, math.MaxInt64))
 		return numbers(strings.Fields(string(list))), err
 	}
 	// The kernel was built without such lists.
+	self := strconv.Itoa(os.Getpid())
 	pids, err := allProcesses()
 	return slices.DeleteFunc(pids, func(pid int) bool { return statField(pid, statParent) != self }), err
 }

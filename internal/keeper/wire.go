@@ -55,10 +55,10 @@ func startRequest(t tag, command *Command, descriptors []*os.File) request {
 	return r
 }
 
-// A report goes from the keeper to the agent.
+// A report goes from the keeper to the agent. Without an Exit, it says that the command has started.
 type report struct {
 	Tag  tag
-	Exit Exit
+	Exit *Exit
 }
 
 // SocketPair returns the two ends of a local connection. Ours supports deadlines; theirs is for a child.
