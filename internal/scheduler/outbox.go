@@ -12,6 +12,8 @@ import (
 const (
 	// linger is how long a report that nobody waits for gathers company.
 	linger = 20 * time.Millisecond
+	// spacing keeps a busy agent's reports apart, since each costs every voter a write to disk.
+	spacing = 60 * time.Millisecond
 	// maxUnsentRecords bounds what non-exclusive jobs pile up while there is no quorum.
 	maxUnsentRecords = 200_000
 )
@@ -24,6 +26,7 @@ type outbox struct {
 	urgent  bool
 
 	sent     uint64
+	sentAt   time.Duration
 	inFlight *state.Report
 	horizon  int64
 
@@ -93,7 +96,7 @@ func (sc *Scheduler) Report() *state.Report {
 		return nil
 	}
 
-	o.sent++
+	o.sent, o.sentAt = o.sent+1, sc.now.Mono
 	o.inFlight = &state.Report{
 		Member: sc.member, Number: o.sent, Horizon: horizon,
 		Updates: make([]state.Update, 0, len(o.dirty)), Records: o.records,
@@ -109,7 +112,8 @@ func (sc *Scheduler) Report() *state.Report {
 
 // ReportAt is when the report that is being gathered should leave, if there is one.
 func (sc *Scheduler) ReportAt() (at time.Duration, ok bool) {
-	return sc.outbox.since + linger, sc.member != 0 && sc.outbox.inFlight == nil && sc.outbox.pending()
+	o := &sc.outbox
+	return max(o.since+linger, o.sentAt+spacing), sc.member != 0 && o.inFlight == nil && o.pending()
 }
 
 // wantedHorizon outlasts the lease, so that a change of leader holds up no start.
