@@ -9,16 +9,15 @@ import (
 	"net/netip"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 	"time"
-	"unicode/utf8"
 
 	"github.com/hashicorp/go-hclog"
 
 	"github.com/shoaljob/shoal/gossip"
+	"github.com/shoaljob/shoal/internal/names"
 	"github.com/shoaljob/shoal/job"
 	"github.com/shoaljob/shoal/sharding"
 )
@@ -107,15 +106,7 @@ type Retention struct {
 
 func (r Retention) negative() bool { return r.Age < 0 || r.Bytes < 0 || r.Records < 0 }
 
-var (
-	// nodeName leaves the length to isNodeName, since a counted repeat takes megabytes to compile.
-	nodeName = regexp.MustCompile(`^[\p{L}\p{N}_][\p{L}\p{N}_.-]*$`)
-	drivers  = []string{"exec", "http"}
-)
-
-func isNodeName(name string) bool {
-	return nodeName.MatchString(name) && utf8.RuneCountInString(name) <= 128
-}
+var drivers = []string{"exec", "http"}
 
 func (c Config) withDefaults() Config {
 	c.Bind, c.HTTPAddr = cmp.Or(c.Bind, DefaultBind), cmp.Or(c.HTTPAddr, DefaultHTTPAddr)
@@ -138,8 +129,8 @@ func (c *Config) seeds() []string { return slices.Concat(c.Join, c.RetryJoin) }
 
 func (c *Config) check() error {
 	switch {
-	case c.Node != "" && !isNodeName(c.Node):
-		return fmt.Errorf("the node name %q must be up to 128 letters, digits, dots, dashes and underscores", c.Node)
+	case c.Node != "" && !names.Valid(c.Node):
+		return fmt.Errorf("the node name %q must be %s", c.Node, names.Rule)
 	case c.Lease < time.Second || c.Lease > time.Hour:
 		return fmt.Errorf("the lease must be from 1s to 1h, not %v", c.Lease)
 	case c.MaxClockSkew < 100*time.Millisecond:
@@ -236,7 +227,7 @@ func nameOrHost(name string) (string, error) {
 		return name, nil
 	}
 	host, err := os.Hostname()
-	if err != nil || !isNodeName(host) {
+	if err != nil || !names.Valid(host) {
 		return "", fmt.Errorf("the host name %q cannot name an agent; choose a name with -node", host)
 	}
 	return host, nil

@@ -191,7 +191,7 @@ func TestAPrefixHidesAndProtectsOtherJobs(t *testing.T) {
 	pruning := files(hclFor("mine-1"))
 	pruning.Prune = true
 	must(client.Apply(t.Context(), pruning))
-	if got := names(must(b.admin.Jobs(t.Context(), api.JobQuery{}))); got != "mine-1 secret-1 secret-2" {
+	if got := jobNames(must(b.admin.Jobs(t.Context(), api.JobQuery{}))); got != "mine-1 secret-1 secret-2" {
 		t.Errorf("after a prune there are %s", got)
 	}
 }

@@ -9,14 +9,13 @@ import (
 	"net/http"
 	"net/netip"
 	"net/url"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
-	"unicode/utf8"
 
 	"github.com/shoaljob/shoal/api"
 	"github.com/shoaljob/shoal/internal/clusterkey"
+	"github.com/shoaljob/shoal/internal/names"
 	"github.com/shoaljob/shoal/internal/state"
 	"github.com/shoaljob/shoal/internal/token"
 )
@@ -108,18 +107,10 @@ func (s *Server) holderOf(hash token.Hash) (api.Identity, error) {
 	return api.Identity{}, unauthorized("the token is wrong or revoked; an admin can run `shoal tokens create`")
 }
 
-// nameForm leaves the length to isName, since a counted repeat takes megabytes to compile.
-var nameForm = regexp.MustCompile(`^[\pL\pN_][\pL\pM\pN_.@-]*$`)
-
-// isName reports whether a token may be called so, or a holder of the key may call itself so.
-func isName(name string) bool {
-	return nameForm.MatchString(name) && utf8.RuneCountInString(name) <= 128
-}
-
 // byKey takes the word of a key's holder, who may do anything anyway, for who it is.
 func byKey(r *http.Request, accepted func() bool) credential {
 	who := api.Identity{Name: "cluster key", Role: api.Admin}
-	if user := r.Header.Get(api.UserHeader); isName(user) {
+	if user := r.Header.Get(api.UserHeader); names.Valid(user) {
 		who.Name = user + " (key)"
 	}
 	return func() (api.Identity, error) {

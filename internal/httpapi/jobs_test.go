@@ -18,7 +18,7 @@ import (
 	"github.com/shoaljob/shoal/internal/state"
 )
 
-func names(list *api.JobList) string {
+func jobNames(list *api.JobList) string {
 	var all []string
 	for _, j := range list.Jobs {
 		all = append(all, j.Name)
@@ -43,7 +43,7 @@ func TestJobStates(t *testing.T) {
 	b.report("running", 0, due(time.Second, failover.Armed))
 
 	list := must(b.admin.Jobs(t.Context(), api.JobQuery{Sort: "state"}))
-	if got := names(list); got != strings.Join(jobStates, " ") {
+	if got := jobNames(list); got != strings.Join(jobStates, " ") {
 		t.Errorf("by state: %s", got)
 	}
 	for _, j := range list.Jobs {
@@ -60,7 +60,7 @@ func TestJobStates(t *testing.T) {
 		"running scheduled": {Sort: "next_fire", Offset: 1, Limit: 2},
 		"":                  {Search: "block", Node: "a"},
 	} {
-		if got := names(must(b.admin.Jobs(t.Context(), query))); got != want {
+		if got := jobNames(must(b.admin.Jobs(t.Context(), query))); got != want {
 			t.Errorf("%+v: got %q, want %q", query, got, want)
 		}
 	}
@@ -70,8 +70,8 @@ func TestAScanResumesWhereItPaused(t *testing.T) {
 	b := newBench(t)
 	wide := fmt.Sprint("\nshards = ", scanBudget+1)
 	b.define("a", "b"+wide, "c", "d")
-	if list := must(b.admin.Jobs(t.Context(), api.JobQuery{})); names(list) != "a b c d" || list.Total != 4 {
-		t.Errorf("got %s of %d", names(list), list.Total)
+	if list := must(b.admin.Jobs(t.Context(), api.JobQuery{})); jobNames(list) != "a b c d" || list.Total != 4 {
+		t.Errorf("got %s of %d", jobNames(list), list.Total)
 	}
 }
 
@@ -198,7 +198,7 @@ func TestAnAgentThatIsNoVoterPassesRequestsOn(t *testing.T) {
 	_, start := take(t, client, api.EventQuery{}, 0)
 	must(client.Apply(t.Context(), files(hclFor("mine"))))
 	b.finish("mine", 0, runs.Fire{Time: 1000}, runs.Failed)
-	if j := must(client.Job(t.Context(), "mine")); j.UpdatedBy != "t" || names(must(client.Jobs(t.Context(), api.JobQuery{}))) != "mine" {
+	if j := must(client.Job(t.Context(), "mine")); j.UpdatedBy != "t" || jobNames(must(client.Jobs(t.Context(), api.JobQuery{}))) != "mine" {
 		t.Errorf("the voter lost track of the caller: %+v", j)
 	}
 	if problems := must(client.Status(t.Context())).Problems; len(problems) != 1 || problems[0].Job != "mine" {

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/shoaljob/shoal/api"
+	"github.com/shoaljob/shoal/internal/names"
 	"github.com/shoaljob/shoal/internal/state"
 	"github.com/shoaljob/shoal/internal/token"
 )
@@ -33,11 +34,11 @@ func (s *Server) createToken(c *call) (any, error) {
 		return nil, err
 	}
 	switch {
-	case !isName(request.Name):
-		return nil, invalid(`%.140q is not a name for a token: use up to 128 letters, digits and "-_.@"`, request.Name)
+	case !names.Valid(request.Name):
+		return nil, invalid("%.140q is not a name for a token: use %s", request.Name, names.Rule)
 	case !request.Role.Valid():
 		return nil, invalid("%.40q is not a role: use viewer, operator or admin", request.Role)
-	case request.Prefix != "" && !isName(request.Prefix):
+	case request.Prefix != "" && !names.Valid(request.Prefix):
 		return nil, invalid("no job's name can start with %.140q; a prefix is plain text, with no wildcard", request.Prefix)
 	case !request.Expires.IsZero() && request.Expires.Before(time.Now()):
 		return nil, invalid("the token would have expired already")
