@@ -12,6 +12,8 @@ import (
 	"testing/synctest"
 	"time"
 
+	"github.com/hashicorp/go-hclog"
+
 	"github.com/shoaljob/shoal/api"
 	"github.com/shoaljob/shoal/internal/runs"
 	"github.com/shoaljob/shoal/internal/state"
@@ -194,4 +196,41 @@ func TestAPrefixHidesAndProtectsOtherJobs(t *testing.T) {
 	if got := jobNames(must(b.admin.Jobs(t.Context(), api.JobQuery{}))); got != "mine-1 secret-1 secret-2" {
 		t.Errorf("after a prune there are %s", got)
 	}
+}
+
+func TestAnAgentThatKnowsNoTokensYetCallsNoneWrong(t *testing.T) {
+	b := newBench(t)
+	secret := b.token("t", api.Viewer, "")
+	b.server.Agent = altered{b, func(v *View) { v.Follows, v.Admitted = false, false }}
+	wantStatus(t, "a token", b.send(loopback, "GET", "/v1/whoami", nil, "Authorization", "Bearer "+secret), 503)
+	wantStatus(t, "the list of tokens", b.send(loopback, "GET", "/v1/tokens", nil, "Authorization", "Bearer "+b.key.Encode()), 503)
+}
+
+// pipes is a listener that a virtual clock can drive.
+type pipes chan net.Conn
+
+func (p pipes) Addr() net.Addr { return &net.TCPAddr{} }
+func (p pipes) Close() error   { close(p); return nil }
+
+func (p pipes) Accept() (net.Conn, error) {
+	if conn, open := <-p; open {
+		return conn, nil
+	}
+	return nil, net.ErrClosed
+}
+
+func TestABodyThatNeverComesDoesNotKeepItsConnection(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		server, listener := New(Config{Log: hclog.NewInterceptLogger(&hclog.LoggerOptions{Output: io.Discard})}), make(pipes)
+		go func() { _ = server.http.Serve(listener) }()
+		defer server.Shutdown(t.Context())
+		near, far := net.Pipe()
+		defer near.Close()
+		listener <- far
+		must(io.WriteString(near, "POST /v1/nothing HTTP/1.1\r\nHost: localhost\r\nContent-Length: 2\r\n\r\n"))
+		_ = near.SetReadDeadline(time.Now().Add(2 * bodyTimeout))
+		if _, err := io.ReadAll(near); err != nil {
+			t.Errorf("the connection is still open: %v", err)
+		}
+	})
 }

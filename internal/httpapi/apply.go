@@ -135,12 +135,16 @@ func (sub *submission) touched(v View) map[string]*state.Definition {
 	defs := make(map[string]*state.Definition, len(sub.Specs))
 	for i := range sub.Specs {
 		name := sub.Specs[i].Name
-		if defs[name] = nil; v.LiveJob(name) != nil {
-			defs[name] = v.LiveJob(name).Latest
+		defs[name] = nil
+		if j := v.LiveJob(name); j != nil {
+			defs[name] = j.Latest
 		}
 	}
+	if !sub.Prune {
+		return defs
+	}
 	for _, j := range v.Jobs {
-		if sub.Prune && j.Latest != nil && strings.HasPrefix(j.Name, sub.PrunePrefix) {
+		if j.Latest != nil && strings.HasPrefix(j.Name, sub.PrunePrefix) {
 			defs[j.Name] = j.Latest
 		}
 	}
@@ -207,7 +211,6 @@ func (s *Server) applyJobs(c *call, apply *state.ApplyJobs) (any, error) {
 		return nil, err
 	}
 	applied := api.Applied{Written: api.Written{Revision: receipt.Revision}}
-	s.await(c.Context(), peerTimeout, func(v View) bool { return v.Revision >= receipt.Revision })
 	err = s.read(func(v View) error {
 		for i, effect := range receipt.Effects {
 			change := api.Change{Name: apply.Specs[i].Name, Action: actions[effect]}

@@ -26,10 +26,6 @@ const accessRecheck = time.Second
 // credential says who a caller is now. Sessions and streams ask again, so that they end with it.
 type credential func() (api.Identity, error)
 
-func unauthorized(format string, args ...any) error {
-	return api.Errorf(http.StatusUnauthorized, format, args...)
-}
-
 // tlsConfig proves the agent to each kind of client: by its token, by the key, or by the
 // operator's certificate.
 func (s *Server) tlsConfig() *tls.Config {
@@ -37,7 +33,8 @@ func (s *Server) tlsConfig() *tls.Config {
 	forOthers := config.GetConfigForClient
 	config.GetConfigForClient = func(hello *tls.ClientHelloInfo) (*tls.Config, error) {
 		if token.IsServerName(hello.ServerName) {
-			for _, t := range s.tokens() {
+			tokens, _ := s.tokens() // a handshake cannot say why there are none
+			for _, t := range tokens {
 				if hash := token.Hash(t.Hash); hash.ServerName() == hello.ServerName {
 					return hash.ServerTLS()
 				}
@@ -48,14 +45,16 @@ func (s *Server) tlsConfig() *tls.Config {
 	return config
 }
 
-func (s *Server) tokens() (tokens []state.Token) {
-	s.Agent.Read(func(v View) {
+func (s *Server) tokens() (tokens []state.Token, err error) {
+	err = s.read(func(v View) error {
 		// What others have on disk may be old enough to hold tokens that were revoked long ago.
-		if v.State != nil && (v.Follows || v.Admitted) {
-			tokens = v.Tokens
+		if !v.Follows && !v.Admitted {
+			return unavailable("%s is not a member of its cluster at present, so it knows no tokens; ask another agent", s.Name)
 		}
+		tokens = v.Tokens
+		return nil
 	})
-	return tokens
+	return tokens, err
 }
 
 func (s *Server) authenticate(c *call) (err error) {
@@ -94,7 +93,11 @@ func (s *Server) bySecret(r *http.Request, secret string) (credential, error) {
 }
 
 func (s *Server) holderOf(hash token.Hash) (api.Identity, error) {
-	for _, stored := range s.tokens() {
+	tokens, err := s.tokens()
+	if err != nil {
+		return api.Identity{}, err
+	}
+	for _, stored := range tokens {
 		if subtle.ConstantTimeCompare(stored.Hash, hash[:]) == 0 {
 			continue
 		}
@@ -135,16 +138,6 @@ func (s *Server) watchAccess(c *call) (stop func()) {
 		}()
 	}
 	return func() { release(); cancel() }
-}
-
-// sleep reports false if ctx ended first.
-func sleep(ctx context.Context, d time.Duration) bool {
-	select {
-	case <-time.After(d):
-		return true
-	case <-ctx.Done():
-		return false
-	}
 }
 
 // confidential reports whether no network saw the request in clear.

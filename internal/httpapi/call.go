@@ -7,8 +7,6 @@ import (
 	"io"
 	"net/http"
 	"net/url"
-	"slices"
-	"strconv"
 	"strings"
 	"time"
 
@@ -21,8 +19,10 @@ const (
 	maxJobsBody = 128 << 20
 	maxSnapshot = 1 << 30
 
-	// bodyTimeout bounds the wait for a small body, and sendTimeout that for a stream's reader.
-	bodyTimeout = 30 * time.Second
+	// bodyTimeout bounds the wait for a stranger's body, and uploadTimeout that for a known caller's.
+	bodyTimeout   = 30 * time.Second
+	uploadTimeout = 30 * time.Minute
+	// sendTimeout bounds the wait for a stream's reader.
 	sendTimeout = 30 * time.Second
 )
 
@@ -45,7 +45,8 @@ type call struct {
 
 func (s *Server) serve(handle handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		c := &call{Request: r, w: w, query: r.URL.Query()}
+		c := &call{Request: r, w: w}
+		c.expectBodyWithin(bodyTimeout)
 		switch response, err := handle(s, c); {
 		case err != nil:
 			failure, ok := errors.AsType[*api.Error](err)
@@ -119,17 +120,16 @@ func (c *call) narrow(wanted string) (string, error) {
 	return wanted, c.mayTouch(wanted)
 }
 
-// decode reads a small JSON body, which may be empty.
-func (c *call) decode(into any) error {
-	control := http.NewResponseController(c.w)
-	if err := control.SetReadDeadline(time.Now().Add(bodyTimeout)); err != nil {
-		return err
+// expectBodyWithin also covers a body that no handler reads, for which net/http would wait for ever.
+// The deadline ends with the body.
+func (c *call) expectBodyWithin(d time.Duration) {
+	if c.ContentLength != 0 {
+		_ = http.NewResponseController(c.w).SetReadDeadline(time.Now().Add(d)) // only a closed connection fails it
 	}
-	if err := c.decodeUpTo(maxBody, into); err != nil {
-		return err
-	}
-	return control.SetReadDeadline(time.Time{})
 }
+
+// decode reads a small JSON body, which may be empty.
+func (c *call) decode(into any) error { return c.decodeUpTo(maxBody, into) }
 
 func (c *call) decodeUpTo(limit int64, into any) error {
 	decoder := json.NewDecoder(http.MaxBytesReader(c.w, c.Body, limit))
@@ -146,96 +146,4 @@ func (c *call) decodeUpTo(limit int64, into any) error {
 		return invalid("the request's JSON is wrong: %s", strings.TrimPrefix(err.Error(), "json: "))
 	}
 	return nil
-}
-
-func (c *call) reject(key, wanted string) {
-	if c.badQuery == nil {
-		c.badQuery = invalid("%s must be %s, not %.80q", key, wanted, c.query.Get(key))
-	}
-}
-
-// number reads a parameter from 0, which is its default, to most.
-func (c *call) number(key string, most int) int {
-	n, err := strconv.Atoi(cmp.Or(c.query.Get(key), "0"))
-	if err != nil || n < 0 || n > most {
-		c.reject(key, "a number from 0 to "+strconv.Itoa(most))
-		return 0
-	}
-	return n
-}
-
-func (c *call) shard() *int {
-	if !c.query.Has("shard") {
-		return nil
-	}
-	return new(c.number("shard", api.MaxPage-1))
-}
-
-func (c *call) flag(key string) bool {
-	on, err := strconv.ParseBool(cmp.Or(c.query.Get(key), strconv.FormatBool(c.query.Has(key))))
-	if err != nil {
-		c.reject(key, "true or false")
-	}
-	return on
-}
-
-// instant reads a time as Unix milliseconds, or 0.
-func (c *call) instant(key string) int64 {
-	if !c.query.Has(key) {
-		return 0
-	}
-	// A "+" that was not escaped arrives as a space.
-	t, err := time.Parse(time.RFC3339, strings.Replace(c.query.Get(key), " ", "+", 1))
-	if err != nil {
-		c.reject(key, "a time such as 2026-03-01T02:00:00Z")
-	}
-	return max(t.UnixMilli(), 1)
-}
-
-// choices is a filter on words. Without any, it lets all pass.
-type choices []string
-
-func (f choices) pass(word string) bool { return len(f) == 0 || slices.Contains(f, word) }
-
-func (c *call) choices(key string, among []string) (chosen choices) {
-	for word := range strings.FieldsFuncSeq(strings.Join(c.query[key], ","), func(r rune) bool { return r == ',' || r == ' ' }) {
-		if word = strings.ToLower(word); !slices.Contains(among, word) {
-			c.reject(key, "among "+strings.Join(among, ", "))
-		}
-		chosen = append(chosen, word)
-	}
-	return chosen
-}
-
-// window is a page of a list.
-type window struct{ offset, limit int }
-
-func (c *call) window(fallback int) window {
-	return window{c.number("offset", api.MaxPage), cmp.Or(c.number("limit", api.MaxPage), fallback)}
-}
-
-func (w window) holds(i int) bool { return i >= w.offset && i < w.offset+w.limit }
-
-func cut[T any](list []T, w window) []T {
-	return list[min(w.offset, len(list)):min(w.offset+w.limit, len(list))]
-}
-
-func invalid(format string, args ...any) error {
-	return api.Errorf(http.StatusBadRequest, format, args...)
-}
-
-func forbidden(format string, args ...any) error {
-	return api.Errorf(http.StatusForbidden, format, args...)
-}
-
-func notFound(format string, args ...any) error {
-	return api.Errorf(http.StatusNotFound, format, args...)
-}
-
-func conflict(format string, args ...any) error {
-	return api.Errorf(http.StatusConflict, format, args...)
-}
-
-func unavailable(format string, args ...any) error {
-	return api.Errorf(http.StatusServiceUnavailable, format, args...)
 }

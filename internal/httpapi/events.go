@@ -5,7 +5,7 @@ import (
 	"cmp"
 	"encoding/json"
 	"fmt"
-	"hash/fnv"
+	"hash/crc32"
 	"maps"
 	"slices"
 	"sync"
@@ -69,16 +69,19 @@ func (l *changeLog) after(revision uint64) []mapChange {
 
 // bookmark is how far a stream has come, in terms that every voter shares.
 type bookmark struct {
-	mapRevision uint64
-	cluster     uint32
-	runs        history.Position
+	// cluster is a digest of the cluster's ID, and members one of its members' states.
+	cluster, members uint32
+	mapRevision      uint64
+	runs             history.Position
 }
 
-func (b bookmark) String() string { return fmt.Sprintf("%d.%x.%s", b.mapRevision, b.cluster, b.runs) }
+func (b bookmark) String() string {
+	return fmt.Sprintf("%x.%x.%d.%s", b.cluster, b.members, b.mapRevision, b.runs)
+}
 
 func parseBookmark(id string) (b bookmark, err error) {
 	var position string
-	if _, err = fmt.Sscanf(id, "%d.%x.%s", &b.mapRevision, &b.cluster, &position); err == nil {
+	if _, err = fmt.Sscanf(id, "%x.%x.%d.%s", &b.cluster, &b.members, &b.mapRevision, &position); err == nil {
 		b.runs, err = history.ParsePosition(position)
 	}
 	if err != nil {
@@ -89,19 +92,19 @@ func parseBookmark(id string) (b bookmark, err error) {
 
 // present is the bookmark of a stream that has missed nothing.
 func (s *Server) present() (b bookmark) {
-	digest := fnv.New32a()
+	digest := crc32.NewIEEE()
 	for _, m := range s.Agent.Gossip() {
 		fmt.Fprint(digest, m.Name, m.Status)
 	}
 	_ = s.read(func(v View) error { // a stream ends once its agent has no cluster
-		b.mapRevision = v.MapRevision
+		b.cluster, b.mapRevision = crc32.ChecksumIEEE([]byte(v.Cluster)), v.MapRevision
 		fmt.Fprint(digest, v.Leader, v.Quorum, v.VotersAt, v.Drained)
 		for _, m := range v.Members {
 			fmt.Fprint(digest, m.ID, m.Serial)
 		}
 		return nil
 	})
-	b.cluster, b.runs = digest.Sum32(), s.History().Head()
+	b.members, b.runs = digest.Sum32(), s.History().Head()
 	return b
 }
 
@@ -143,7 +146,11 @@ func (s *Server) events(c *call) (_ any, err error) {
 // catchUp sends what has happened up to now. It reports false if some of that is no longer known.
 func (s *Server) catchUp(stream *eventStream, now bookmark) bool {
 	if now.cluster != stream.at.cluster {
-		if stream.at.cluster = now.cluster; stream.types.pass(api.EventCluster) {
+		return false
+	}
+	if now.members != stream.at.members {
+		stream.at.members = now.members
+		if stream.types.pass(api.EventCluster) {
 			stream.send(api.Event{Type: api.EventCluster, Time: time.Now().UTC()})
 		}
 	}

@@ -36,10 +36,25 @@ type bench struct {
 	addr   string
 	key    clusterkey.Key
 	admin  *api.Client
+	// others are the members that only gossip knows.
+	others []api.Member
 
 	mu     sync.Mutex
 	state  *state.State
 	leader *leader.Leader
+}
+
+// altered is the bench's agent, but for what it sees of the cluster.
+type altered struct {
+	*bench
+	alter func(*View)
+}
+
+func (a altered) Read(read func(View)) {
+	a.bench.Read(func(v View) {
+		a.alter(&v)
+		read(v)
+	})
 }
 
 type allWell struct{ leader.Watch }
@@ -185,7 +200,9 @@ func (b *bench) Submit(_ context.Context, request *state.Request) (*state.Receip
 	return b.state.Receipt(request.ID), nil
 }
 
-func (*bench) Gossip() []api.Member { return []api.Member{{Name: "a", Status: statusAlive}} }
+func (b *bench) Gossip() []api.Member {
+	return append([]api.Member{{Name: "a", Status: statusAlive}}, b.others...)
+}
 
 func (*bench) CallPeer(string, *http.Request) (*http.Response, error) { return nil, net.ErrClosed }
 

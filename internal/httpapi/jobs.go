@@ -37,48 +37,53 @@ func (f jobFilter) pass(v View, j *state.Job) bool {
 
 func (s *Server) listJobs(c *call) (any, error) {
 	filter := jobFilter{strings.ToLower(c.query.Get("search")), c.query.Get("node")}
-	states, page := c.choices("state", jobStates), c.window(api.MaxPage)
-	key, descending := strings.CutPrefix(cmp.Or(c.query.Get("sort"), "name"), "-")
-	if orderings[key] == nil {
-		c.reject("sort", "one of "+strings.Join(slices.Sorted(maps.Keys(orderings)), ", "))
-	}
+	states, page, order := c.choices("state", jobStates), c.window(api.MaxPage), c.ordering()
 	prefix, err := c.narrow(c.query.Get("prefix"))
 	if err = cmp.Or(c.badQuery, err); err != nil {
 		return nil, err
 	}
-	// In the order of the state itself, only the jobs on the page need judging.
-	inOrder := key == "name" && !descending && len(states) == 0
-	var matches []standing
-	total, now := 0, time.Now().UnixMilli()
+	if cmp.Or(c.query.Get("sort"), "name") == "name" && len(states) == 0 {
+		return s.listByName(prefix, filter, page)
+	}
+	matches, now := ranking{order: order, wanted: page.offset + page.limit}, time.Now().UnixMilli()
 	err = s.scan(prefix, func(v View, j *state.Job) {
 		if !filter.pass(v, j) {
 			return
 		}
-		if total++; inOrder && !page.holds(total-1) {
-			return
-		}
 		if st := standingOf(v, j, now); states.pass(st.state) {
-			matches = append(matches, st)
+			matches.add(st)
 		}
 	})
-	if !inOrder {
-		if sortBy(key, matches); descending {
-			slices.Reverse(matches)
-		}
-		total, matches = len(matches), cut(matches, page)
-	}
-	return api.JobList{Jobs: summaries(matches), Total: total}, err
+	return api.JobList{Jobs: summaries(cut(matches.first(), page)), Total: matches.total}, err
 }
 
-// sortBy breaks ties by name.
-func sortBy(key string, list []standing) {
-	first, then := orderings[key], orderings["name"]
-	slices.SortFunc(list, func(a, b standing) int {
-		if order := first(a, b); order != 0 {
-			return order
+// listByName judges only the jobs on the page, since the state has them in this order.
+func (s *Server) listByName(prefix string, filter jobFilter, page window) (api.JobList, error) {
+	var shown []standing
+	total, now := 0, time.Now().UnixMilli()
+	err := s.scan(prefix, func(v View, j *state.Job) {
+		if !filter.pass(v, j) {
+			return
 		}
-		return then(a, b)
+		if page.holds(total) {
+			shown = append(shown, standingOf(v, j, now))
+		}
+		total++
 	})
+	return api.JobList{Jobs: summaries(shown), Total: total}, err
+}
+
+func (c *call) ordering() ordering {
+	key, descending := strings.CutPrefix(cmp.Or(c.query.Get("sort"), "name"), "-")
+	switch order := orderings[key]; {
+	case order == nil:
+		c.reject("sort", "one of "+strings.Join(slices.Sorted(maps.Keys(orderings)), ", "))
+		return nil
+	case descending:
+		return order.thenByName().reversed()
+	default:
+		return order.thenByName()
+	}
 }
 
 func (s *Server) getJob(c *call) (any, error) {
@@ -129,7 +134,7 @@ func (s *Server) graph(c *call) (any, error) {
 		}
 		return nil
 	})
-	sortBy("name", linked)
+	slices.SortFunc(linked, byName)
 	return api.Graph{Jobs: summaries(linked), Edges: edges}, err
 }
 

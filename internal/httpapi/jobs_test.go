@@ -1,10 +1,10 @@
 package httpapi
 
 import (
+	"encoding/json"
 	"fmt"
 	"io"
 	"net/http"
-	"net/http/httptest"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -112,6 +112,43 @@ func TestAFireWithRecordsMissingIsNotCalledASuccess(t *testing.T) {
 	}
 }
 
+func TestAPlansCheckHoldsOnlyForWhatThePlanSaw(t *testing.T) {
+	b := newBench(t)
+	b.define("j")
+	request := files(hclFor("j\nshards = 2"))
+	request.Prune = true
+	request.Check = must(b.admin.Plan(t.Context(), request)).Check
+	b.define("newcomer")
+	if _, err := b.admin.Apply(t.Context(), request); api.StatusOf(err) != http.StatusConflict {
+		t.Errorf("with a job to prune that the plan did not show: %v", err)
+	}
+	request.Check = must(b.admin.Plan(t.Context(), request)).Check
+	want := []api.Change{{Name: "j", Action: api.Update, Version: 2}, {Name: "newcomer", Action: api.Delete}}
+	if got := must(b.admin.Apply(t.Context(), request)).Changes; !slices.Equal(got, want) {
+		t.Errorf("got %+v, want %+v", got, want)
+	}
+}
+
+func TestTheOverviewCountsAllAndListsTheLatestFailures(t *testing.T) {
+	b := newBench(t)
+	const failing = 3 * maxListed
+	for i := range failing {
+		b.define(fmt.Sprint("j", i))
+		b.finish(fmt.Sprint("j", i), 0, runs.Fire{Time: int64(1000 + i)}, runs.Failed)
+	}
+	b.define("a-yearly\ncron = \"@yearly\"", "b-often\nevery = \"1s\"")
+	var got api.Overview
+	if err := json.Unmarshal(b.send(loopback, "GET", "/v1/overview", nil, "Authorization", "Bearer "+b.key.Encode()).Body.Bytes(), &got); err != nil {
+		t.Fatal(err)
+	}
+	if got.States[api.JobFailing] != failing || len(got.Failing) != maxListed || got.Failing[0].Name != fmt.Sprint("j", failing-1) {
+		t.Errorf("the states are %v, and the failing %+v", got.States, got.Failing)
+	}
+	if len(got.Next) != 2 || got.Next[0].NextFire.After(*got.Next[1].NextFire) {
+		t.Errorf("the next are %+v", got.Next)
+	}
+}
+
 func TestLogsSplitNoCharacter(t *testing.T) {
 	b := newBench(t)
 	b.define("j")
@@ -125,98 +162,10 @@ func TestLogsSplitNoCharacter(t *testing.T) {
 	}
 }
 
-// take reads n events after the hello, and returns them with the last ID.
-func take(t *testing.T, client *api.Client, query api.EventQuery, n int) (seen []string, last string) {
-	for event, err := range client.Events(t.Context(), query) {
-		if last = must(event, err).ID; event.Run != nil {
-			seen = append(seen, event.Run.RunID)
-		} else if event.Type != api.EventHello {
-			seen = append(seen, strings.TrimSpace(event.Type+" "+event.Job))
-		}
-		if len(seen) == n {
-			break
-		}
-	}
-	return seen, last
-}
-
-func TestEventsResume(t *testing.T) {
-	b := newBench(t)
-	b.define("mine", "other")
-	scoped := b.client(b.token("t", api.Viewer, "mi"))
-	_, start := take(t, b.admin, api.EventQuery{}, 0)
-	must(b.admin.Drain(t.Context(), "a"))
-	must(b.admin.Pause(t.Context(), "other"))
-	must(b.admin.Pause(t.Context(), "mine"))
-	for fire := range int64(3) {
-		b.finish("other", 0, runs.Fire{Time: fire + 1}, runs.Succeeded)
-		b.finish("mine", 0, runs.Fire{Time: fire + 1}, runs.Succeeded)
-	}
-	var all []string
-	for after := start; len(all) < 5; {
-		var seen []string
-		seen, after = take(t, scoped, api.EventQuery{After: after}, 1)
-		all = append(all, seen...)
-	}
-	if want := []string{"cluster", "job mine", "mine:1:0", "mine:2:0", "mine:3:0"}; !slices.Equal(all, want) {
-		t.Errorf("got %q, want %q", all, want)
-	}
-	for range keptChanges {
-		must(b.Submit(t.Context(), &state.Request{Pause: &state.PauseJob{Job: "other"}}))
-	}
-	if seen, _ := take(t, scoped, api.EventQuery{After: start, Types: []string{"job"}}, 1); seen[0] != api.EventReset {
-		t.Errorf("from too far back: %q", seen)
-	}
-}
-
-// follower is an agent that has only the map, and reaches the bench as its voter.
-type follower struct {
-	*bench
-	voter *httptest.Server
-}
-
-func (f follower) Read(read func(View)) {
-	f.bench.Read(func(v View) {
-		v.Follows = false
-		read(v)
-	})
-}
-
-func (f follower) CallPeer(_ string, req *http.Request) (*http.Response, error) {
-	req.URL.Scheme, req.URL.Host = "http", f.voter.Listener.Addr().String()
-	return f.voter.Client().Transport.RoundTrip(req)
-}
-
-func TestAnAgentThatIsNoVoterPassesRequestsOn(t *testing.T) {
-	b := newBench(t)
-	secret, voter := b.token("t", api.Admin, "mine"), httptest.NewServer(b.server.PeerHandler())
-	defer voter.Close()
-	b.define("other")
-	b.addr = b.serve(New(Config{Name: "f", Agent: follower{b, voter}, Keys: b.server.Keys, Log: b.server.Log}))
-	client := b.client(secret)
-
-	_, start := take(t, client, api.EventQuery{}, 0)
-	must(client.Apply(t.Context(), files(hclFor("mine"))))
-	b.finish("mine", 0, runs.Fire{Time: 1000}, runs.Failed)
-	if j := must(client.Job(t.Context(), "mine")); j.UpdatedBy != "t" || jobNames(must(client.Jobs(t.Context(), api.JobQuery{}))) != "mine" {
-		t.Errorf("the voter lost track of the caller: %+v", j)
-	}
-	if problems := must(client.Status(t.Context())).Problems; len(problems) != 1 || problems[0].Job != "mine" {
-		t.Errorf("the problems are %+v", problems)
-	}
-	if seen, _ := take(t, client, api.EventQuery{After: start, Types: []string{"run"}}, 1); seen[0] != "mine:1000:0" {
-		t.Errorf("the events are %q", seen)
-	}
-	voter.Close()
-	if _, err := client.Jobs(t.Context(), api.JobQuery{}); api.StatusOf(err) != http.StatusServiceUnavailable {
-		t.Errorf("with no voter: %v", err)
-	}
-}
-
 func BenchmarkReads(b *testing.B) {
 	bench := newBench(b)
 	jobs := []string{"wide\nshards = 10000"}
-	for i := range 10_000 {
+	for i := range state.MaxJobs - 1 {
 		jobs = append(jobs, fmt.Sprintf("job-%05d\ncron = \"%d * * * *\"", i, i%60))
 	}
 	bench.define(jobs...)

@@ -81,12 +81,7 @@ func (s *Server) rotate(c *call, step string, check func(api.Keyring, api.Key, a
 }
 
 func (s *Server) stepAll(ctx context.Context, step string, request api.KeyRequest) api.Keyring {
-	var names []string
-	for _, m := range s.Agent.Gossip() {
-		if m.Status != statusLeft {
-			names = append(names, m.Name)
-		}
-	}
+	names := namesOf(s.remaining())
 	body, _ := json.Marshal(request) // plain data
 	held, failures := askAll(names, func(name string) (fingerprints []string, err error) {
 		if name == s.Name {
@@ -97,6 +92,11 @@ func (s *Server) stepAll(ctx context.Context, step string, request api.KeyReques
 		err = s.ask(ctx, name, http.MethodPost, "/local/keys/"+step, bytes.NewReader(body), &fingerprints)
 		return fingerprints, err
 	})
+	return keyringOf(names, held, failures)
+}
+
+// keyringOf sums up the fingerprints that each member holds.
+func keyringOf(names []string, held map[string][]string, failures map[string]error) api.Keyring {
 	ring, keys := api.Keyring{Members: len(names), Failures: map[string]string{}}, map[string]*api.Key{}
 	for _, name := range names {
 		if err := failures[name]; err != nil {
@@ -107,7 +107,8 @@ func (s *Server) stepAll(ctx context.Context, step string, request api.KeyReques
 				keys[fingerprint] = &api.Key{Fingerprint: fingerprint, Primary: []string{}}
 			}
 			key := keys[fingerprint]
-			if key.Installed = append(key.Installed, name); i == 0 {
+			key.Installed = append(key.Installed, name)
+			if i == 0 {
 				key.Primary = append(key.Primary, name)
 			}
 		}

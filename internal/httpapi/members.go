@@ -47,6 +47,19 @@ func (s *Server) roster() []api.Member {
 	return members
 }
 
+// remaining leaves out of the roster those that have left. A voter that was only stopped has left
+// gossip too, but keeps its seat.
+func (s *Server) remaining() []api.Member {
+	return slices.DeleteFunc(s.roster(), func(m api.Member) bool { return m.Status == statusLeft && !m.Voter })
+}
+
+func namesOf(members []api.Member) (names []string) {
+	for _, m := range members {
+		names = append(names, m.Name)
+	}
+	return names
+}
+
 func addState(v View, known map[string]api.Member) {
 	for _, admitted := range v.Members {
 		m := known[admitted.Name]
@@ -73,13 +86,9 @@ func addState(v View, known map[string]api.Member) {
 
 // allVitals asks every member that gossip hears from. Their clocks are given relative to this agent's.
 func (s *Server) allVitals(ctx context.Context, members []api.Member) (map[string]Vitals, map[string]error) {
-	var names []string
-	for _, m := range members {
-		names = append(names, m.Name)
-	}
 	ctx, cancel := context.WithTimeout(ctx, peerTimeout)
 	defer cancel()
-	return askAll(s.reachable(names), func(name string) (vitals Vitals, err error) {
+	return askAll(s.reachable(namesOf(members)), func(name string) (vitals Vitals, err error) {
 		sent := time.Now().UnixMilli()
 		if name == s.Name {
 			vitals = s.Agent.Vitals()

@@ -1,7 +1,6 @@
 package httpapi
 
 import (
-	"slices"
 	"time"
 
 	"github.com/shoaljob/shoal/api"
@@ -13,15 +12,27 @@ import (
 // maxListed is how many jobs of each state an overview lists.
 const maxListed = 20
 
-// census sorts the jobs that the caller may see by their states.
-func (s *Server) census(c *call) (map[string][]standing, error) {
-	byState, now := map[string][]standing{}, time.Now().UnixMilli()
-	err := s.scan(c.who.Prefix, func(v View, j *state.Job) {
+// census counts the jobs that a caller may see, and has the first few of each state.
+type census struct {
+	byState map[string]*ranking
+	// coming has those that fire next.
+	coming ranking
+}
+
+func (s *Server) takeCensus(c *call) (*census, error) {
+	all := &census{map[string]*ranking{}, ranking{order: orderings["next_fire"].thenByName(), wanted: maxListed}}
+	for _, jobState := range jobStates {
+		all.byState[jobState] = &ranking{order: byName, wanted: maxListed}
+	}
+	all.byState[api.JobFailing].order = orderings["last_fire"].reversed().thenByName()
+	now := time.Now().UnixMilli()
+	return all, s.scan(c.who.Prefix, func(v View, j *state.Job) {
 		st := standingOf(v, j, now)
-		byState[st.state] = append(byState[st.state], st)
+		all.byState[st.state].add(st)
+		if st.next != clock.Never {
+			all.coming.add(st)
+		}
 	})
-	slices.SortStableFunc(byState[api.JobFailing], func(a, b standing) int { return orderings["last_fire"](b, a) })
-	return byState, err
 }
 
 // EachJob visits the jobs in order, each with its state. The agent stands still during a visit.
@@ -31,23 +42,22 @@ func (s *Server) EachJob(visit func(j *state.Job, jobState string)) {
 }
 
 func (s *Server) overview(c *call) (any, error) {
-	byState, err := s.census(c)
+	all, err := s.takeCensus(c)
 	if err != nil {
 		return nil, err
 	}
-	first := func(list []standing) []api.JobSummary { return summaries(cut(list, window{limit: maxListed})) }
+	first := func(jobState string) []api.JobSummary { return summaries(all.byState[jobState].first()) }
 	overview := api.Overview{
 		States: map[string]int{}, Series: []api.Bucket{}, StepSeconds: int(time.Minute.Seconds()),
-		Failing: first(byState[api.JobFailing]), Late: first(byState[api.JobLate]), Blocked: first(byState[api.JobBlocked]),
+		Failing: first(api.JobFailing), Late: first(api.JobLate), Blocked: first(api.JobBlocked), Next: summaries(all.coming.first()),
 	}
-	var coming []standing
-	for jobState, list := range byState {
-		overview.States[jobState] = len(list)
-		coming = append(coming, slices.DeleteFunc(list, func(st standing) bool { return st.next == clock.Never })...)
+	for jobState, jobs := range all.byState {
+		if jobs.total > 0 {
+			overview.States[jobState] = jobs.total
+		}
 	}
-	sortBy("next_fire", coming)
-	if overview.Next = first(coming); c.who.Prefix != "" {
-		return overview, nil
+	if c.who.Prefix != "" {
+		return overview, nil // the series counts the runs of all jobs
 	}
 	minutes, err := s.History().Series()
 	for _, m := range minutes {

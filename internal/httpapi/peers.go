@@ -134,7 +134,7 @@ func (s *Server) passOn(c *call) error {
 	}
 	defer resp.Body.Close()
 	c.begin(resp.StatusCode, resp.Header.Get("Content-Type"))
-	if _, err := io.Copy(c.flusher(), resp.Body); err != nil && c.Context().Err() == nil {
+	if _, err := io.Copy(c.flusher(), resp.Body); err != nil {
 		panic(http.ErrAbortHandler) // so that the caller does not take a part for the whole
 	}
 	return nil

@@ -48,16 +48,16 @@ func (s *Server) fetchJobProblems(c *call) (problems []api.Problem, err error) {
 func (s *Server) localJobProblems(c *call) (any, error) { return s.findJobProblems(c) }
 
 func (s *Server) findJobProblems(c *call) (problems []api.Problem, err error) {
-	byState, err := s.census(c)
+	all, err := s.takeCensus(c)
 	for _, jobState := range []string{api.JobBlocked, api.JobFailing, api.JobLate} {
-		list := byState[jobState]
-		for _, st := range cut(list, window{limit: maxExplained}) {
+		jobs := all.byState[jobState]
+		for _, st := range cut(jobs.first(), window{limit: maxExplained}) {
 			problems = append(problems, s.explain(st))
 		}
-		if len(list) > maxExplained {
+		if jobs.total > maxExplained {
 			problems = append(problems, api.Problem{
 				Severity: problems[len(problems)-1].Severity, Code: "job-" + jobState,
-				Message: fmt.Sprintf("%d jobs in all are %s", len(list), jobState), Remedy: fmt.Sprintf("see `shoal jobs -state %s`", jobState),
+				Message: fmt.Sprintf("%d jobs in all are %s", jobs.total, jobState), Remedy: fmt.Sprintf("see `shoal jobs -state %s`", jobState),
 			})
 		}
 	}

@@ -20,10 +20,7 @@ func (s *Server) profile(c *call) (any, error) {
 		if err := pprof.StartCPUProfile(&data); err != nil {
 			return nil, conflict("%v", err)
 		}
-		select {
-		case <-time.After(time.Duration(seconds) * time.Second):
-		case <-c.Context().Done():
-		}
+		sleep(c.Context(), time.Duration(seconds)*time.Second)
 		pprof.StopCPUProfile()
 	case kind == "heap" || kind == "goroutine":
 		_ = pprof.Lookup(kind).WriteTo(&data, 0) // a buffer cannot fail

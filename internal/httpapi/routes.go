@@ -145,6 +145,9 @@ func (r route) guarded(identify func(*call) error) handler {
 			s.Log.Warn("request refused", "request", r.pattern, "from", c.RemoteAddr, "caller", c.who.Name, "reason", err)
 			return nil, err
 		}
+		if err := c.parseQuery(); err != nil {
+			return nil, err
+		}
 		if r.traits&streams != 0 {
 			defer s.watchAccess(c)()
 		}
@@ -162,6 +165,7 @@ func (r route) admit(c *call, identify func(*call) error) error {
 	if err := identify(c); err != nil {
 		return err
 	}
+	c.expectBodyWithin(uploadTimeout)
 	switch {
 	case !c.who.Role.Allows(r.role):
 		return forbidden("the token %s has the role %s, and this takes %s", c.who.Name, c.who.Role, r.role)

@@ -184,12 +184,14 @@ func (s *Server) shards(c *call) (any, error) {
 	list := api.ShardList{Name: sv.Name, Shards: []api.Shard{}, States: map[string]int{}}
 	for i := range sv.Spec().Shards {
 		shardState, _ := sv.judge(i)
-		if list.States[shardState]++; !states.pass(shardState) || node != "" && node != sv.owner(i) {
+		list.States[shardState]++
+		if !states.pass(shardState) || node != "" && node != sv.owner(i) {
 			continue
 		}
-		if list.Total++; page.holds(list.Total - 1) {
+		if page.holds(list.Total) {
 			list.Shards = append(list.Shards, sv.describe(i))
 		}
+		list.Total++
 	}
 	return list, s.fillLastRuns(sv, list.Shards)
 }
@@ -221,7 +223,8 @@ func (s *Server) fillLastRuns(sv *survey, shards []api.Shard) error {
 				*last = runOf(record)
 				last.Output = ""
 			}
-			if delete(wanted, record.Shard); len(wanted) == 0 {
+			delete(wanted, record.Shard)
+			if len(wanted) == 0 {
 				break
 			}
 		}

@@ -1,7 +1,6 @@
 package httpapi
 
 import (
-	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -56,7 +55,8 @@ func standingOf(v View, j *state.Job, now int64) standing {
 		case p.Next.Order == 0 && p.Next.Time > now:
 			st.next = min(st.next, p.Next.Time)
 		case p.Due <= now || p.Past != nil:
-			if running = true; late == "" && p.Next.Order == 0 && p.Due < now-lateAfter {
+			running = true
+			if late == "" && p.Next.Order == 0 && p.Due < now-lateAfter {
 				late = whyLate(v, j, i, now)
 			}
 		}
@@ -219,12 +219,3 @@ func describeTiming(spec *job.Spec) string {
 var emptyUnits = strings.NewReplacer("h0m0s", "h", "m0s", "m")
 
 func brief(d time.Duration) string { return emptyUnits.Replace(d.String()) }
-
-// orderings compare jobs by the keys that a list can be sorted on.
-var orderings = map[string]func(a, b standing) int{
-	"name":      func(a, b standing) int { return strings.Compare(a.def.Spec.Name, b.def.Spec.Name) },
-	"state":     func(a, b standing) int { return slices.Index(jobStates, a.state) - slices.Index(jobStates, b.state) },
-	"next_fire": func(a, b standing) int { return cmp.Compare(a.next, b.next) },
-	"last_fire": func(a, b standing) int { return cmp.Compare(a.last, b.last) },
-	"shards":    func(a, b standing) int { return a.def.Spec.Shards - b.def.Spec.Shards },
-}

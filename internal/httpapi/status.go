@@ -19,9 +19,10 @@ var (
 
 func (s *Server) status(c *call) (any, error) {
 	status := api.Status{Node: s.Name, Voters: []string{}, Time: time.Now().UTC()}
-	members := slices.DeleteFunc(s.roster(), func(m api.Member) bool { return m.Status == statusLeft && !m.Voter })
+	members := s.remaining()
+	status.Members = len(members)
 	for _, m := range members {
-		if status.Members++; m.Status == statusAlive {
+		if m.Status == statusAlive {
 			status.Alive++
 		}
 	}

@@ -1,7 +1,6 @@
 package httpapi
 
 import (
-	"context"
 	"slices"
 	"strings"
 	"time"
@@ -21,11 +20,12 @@ func tokenOf(t state.Token) api.Token {
 
 func (s *Server) listTokens(*call) (any, error) {
 	list := api.TokenList{Tokens: []api.Token{}}
-	for _, t := range s.tokens() {
+	tokens, err := s.tokens()
+	for _, t := range tokens {
 		list.Tokens = append(list.Tokens, tokenOf(t))
 	}
 	slices.SortFunc(list.Tokens, func(a, b api.Token) int { return strings.Compare(a.Name, b.Name) })
-	return list, nil
+	return list, err
 }
 
 func (s *Server) createToken(c *call) (any, error) {
@@ -52,24 +52,12 @@ func (s *Server) createToken(c *call) (any, error) {
 	if !request.Expires.IsZero() {
 		stored.Expires = request.Expires.UnixMilli()
 	}
-	receipt, err := s.submit(c, state.Request{AddToken: &stored})
-	if err != nil {
+	if _, err := s.submit(c, state.Request{AddToken: &stored}); err != nil {
 		return nil, err
 	}
-	s.awaitMap(c.Context(), receipt)
 	return api.NewToken{Token: tokenOf(stored), Secret: secret}, nil
 }
 
 func (s *Server) revokeToken(c *call) (any, error) {
-	receipt, err := s.submit(c, state.Request{RevokeToken: new(c.name())})
-	if err != nil {
-		return nil, err
-	}
-	s.awaitMap(c.Context(), receipt)
-	return api.Written{Revision: receipt.Revision}, nil
-}
-
-// awaitMap gives a write that changed the map a moment to take effect here, if this agent is no voter.
-func (s *Server) awaitMap(ctx context.Context, receipt *state.Receipt) {
-	s.await(ctx, peerTimeout, func(v View) bool { return v.MapRevision >= receipt.Revision })
+	return s.write(c, state.Request{RevokeToken: new(c.name())})
 }

@@ -64,11 +64,12 @@ func (s *Server) scan(prefix string, visit func(View, *state.Job)) (err error) {
 				if !strings.HasPrefix(j.Name, prefix) {
 					break
 				}
-				if more = budget < 0; more {
-					from = j.Name
+				if budget < 0 {
+					from, more = j.Name, true
 					break
 				}
-				if budget -= len(j.Shards); j.Latest != nil {
+				budget -= len(j.Shards)
+				if j.Latest != nil {
 					visit(v, j)
 				}
 			}
@@ -92,6 +93,16 @@ func (s *Server) await(ctx context.Context, patience time.Duration, holds func(V
 		if held || s.closing.Err() != nil || !sleep(ctx, pause) {
 			return held
 		}
+	}
+}
+
+// sleep reports false if ctx ended first.
+func sleep(ctx context.Context, d time.Duration) bool {
+	select {
+	case <-time.After(d):
+		return true
+	case <-ctx.Done():
+		return false
 	}
 }
 

@@ -1,14 +1,8 @@
 package httpapi
 
 import (
-	"bytes"
-	"cmp"
 	"context"
-	"fmt"
 	"net/http"
-	"slices"
-	"strconv"
-	"strings"
 	"time"
 
 	"github.com/shoaljob/shoal/api"
@@ -45,7 +39,19 @@ func (s *Server) submit(c *call, request state.Request) (*state.Receipt, error) 
 		return nil, refused(receipt.Refusal)
 	}
 	s.Log.Info("write", "action", receipt.Action, "target", receipt.Subject, "by", receipt.Author, "revision", receipt.Revision)
+	s.await(c.Context(), peerTimeout, func(v View) bool { return shows(v, &request, receipt) })
 	return receipt, nil
+}
+
+// shows reports whether a read at this agent would find a write. Its receipt may have come first.
+func shows(v View, request *state.Request, receipt *state.Receipt) bool {
+	switch {
+	case v.Follows:
+		return v.Revision >= receipt.Revision
+	case request.AddToken != nil, request.RevokeToken != nil, request.Drain != nil:
+		return v.MapRevision >= receipt.Revision
+	}
+	return true // reads of the rest are passed on to the leader
 }
 
 func (s *Server) write(c *call, request state.Request) (any, error) {
@@ -85,71 +91,4 @@ func (s *Server) cancel(c *call) (any, error) {
 		cancel.Fire = &fire
 	}
 	return s.write(c, state.Request{Cancel: &cancel})
-}
-
-func (s *Server) audit(c *call) (any, error) {
-	const defaultPage, maxPage = 100, 1000
-	target, limit := c.query.Get("target"), cmp.Or(c.number("limit", maxPage), defaultPage)
-	var receipts []*state.Receipt
-	err := s.read(func(v View) error {
-		receipts = v.Receipts
-		return c.badQuery
-	})
-	// The receipt of an apply of many jobs does not name them, but their versions bear its time.
-	defs, _ := s.definitions(target)
-	log := api.AuditLog{Entries: []api.AuditEntry{}}
-	for _, r := range slices.Backward(receipts) {
-		touched := target == "" || r.Subject == target || slices.Contains(r.Pruned, target) ||
-			len(r.Effects) > 0 && slices.ContainsFunc(defs, func(def *state.Definition) bool { return def.Time == r.Time })
-		if r.Refusal == nil && touched && len(log.Entries) < limit {
-			log.Entries = append(log.Entries, api.AuditEntry{
-				Time: timeOf(r.Time), Revision: r.Revision, Author: r.Author, Action: r.Action, Target: r.Subject, Detail: detailOf(r),
-			})
-		}
-	}
-	return log, err
-}
-
-func detailOf(r *state.Receipt) string {
-	var parts []string
-	var counts [state.Superseded + 1]int
-	for _, effect := range r.Effects {
-		counts[effect]++
-	}
-	for effect, n := range counts {
-		if n > 0 {
-			parts = append(parts, fmt.Sprintf("%d %s", n, state.Effect(effect)))
-		}
-	}
-	if len(r.Pruned) > 0 {
-		parts = append(parts, "pruned "+some(r.Pruned))
-	}
-	if len(r.Fires) == 1 {
-		parts = append(parts, "fire "+fireID(r.Fires[0]))
-	} else if len(r.Fires) > 1 {
-		parts = append(parts, fmt.Sprintf("%d fires from %s", len(r.Fires), stamp(r.Fires[0].Time)))
-	}
-	return strings.Join(parts, ", ")
-}
-
-func (s *Server) saveSnapshot(c *call) (any, error) {
-	var snapshot bytes.Buffer
-	if err := s.Agent.SaveSnapshot(&snapshot); err != nil {
-		return nil, err
-	}
-	s.Log.Info("snapshot saved", "by", c.who.Name)
-	c.w.Header().Set("Content-Length", strconv.Itoa(snapshot.Len()))
-	c.begin(http.StatusOK, "application/octet-stream")
-	_, _ = snapshot.WriteTo(c.w) // the length tells a caller if it was cut short
-	return nil, nil
-}
-
-func (s *Server) restoreSnapshot(c *call) (any, error) {
-	snapshot, err := s.Agent.ReadSnapshot(http.MaxBytesReader(c.w, c.Body, maxSnapshot))
-	if err != nil {
-		return nil, invalid("%v", err)
-	}
-	restored := api.Restored{Jobs: len(snapshot.Jobs), Tokens: len(snapshot.Tokens)}
-	_, err = s.submit(c, state.Request{Restore: snapshot})
-	return restored, err
 }
