@@ -114,12 +114,12 @@ paths:
   /v1/audit:
     get:
       operationId: audit
-      summary: Who wrote what.
+      summary: "Who made the latest 1,024 writes. Tags, joins, leaves and keys are only in the log of the agent that was asked."
       x-role: viewer
       x-cluster-wide: true
       parameters:
         - {name: target, in: query, schema: {type: string}, description: "Only writes to this job, member or token."}
-        - {name: limit, in: query, schema: {type: integer}, description: "100 by default, 1000 at most."}
+        - {name: limit, in: query, schema: {type: integer}, description: "100 by default, 2000 at most."}
       responses:
         "200": {description: OK, content: {application/json: {schema: {$ref: "#/components/schemas/AuditLog"}}}}
         default: {$ref: "#/components/responses/Error"}
@@ -412,7 +412,7 @@ paths:
         - {name: shard, in: query, schema: {type: integer}, description: Only this shard.}
         - {name: node, in: query, schema: {type: string}, description: Only runs whose last attempt was on this member.}
         - {name: outcome, in: query, schema: {type: string}, description: "Only these outcomes, with commas between."}
-        - {name: fire, in: query, schema: {type: string}, description: Only this fire.}
+        - {name: fire, in: query, schema: {type: string}, description: "Only this fire. A scheduled fire's ID also finds its reruns and backfills."}
         - {name: since, in: query, schema: {type: string, format: date-time}, description: Only runs that ended at or after this time.}
         - {name: until, in: query, schema: {type: string, format: date-time}, description: Only runs that ended before this time.}
         - {name: cursor, in: query, schema: {type: string}, description: The `next` of the page before.}
@@ -741,7 +741,7 @@ components:
       type: object
       required: [id, type, time]
       properties:
-        id: {type: string, description: "`id` resumes the stream after this event, as Last-Event-`id` or the `after` parameter."}
+        id: {type: string, description: "`id` resumes the stream after this event, as Last-Event-ID or the `after` parameter."}
         type:
           {type: string,
           description: "`type` is one of: hello, which opens a stream; reset, when events were missed and all must be read afresh; cluster, for a change of leader, quorum or members; job, for a change to a job or to the owners of its shards, or without a job to many; and run, for a run that has ended."}
@@ -763,7 +763,7 @@ components:
       type: object
       required: [name, role, created, created_by]
       properties:
-        name: {type: string, description: "`name` is the token's. For the cluster key it is like \"alice@laptop (key)\"."}
+        name: {type: string}
         role: {type: string, enum: [viewer, operator, admin]}
         prefix:
           {type: string,
@@ -782,7 +782,7 @@ components:
       type: object
       required: [name, role]
       properties:
-        name: {type: string, description: "`name` is the token's. For the cluster key it is like \"alice@laptop (key)\"."}
+        name: {type: string}
         role: {type: string, enum: [viewer, operator, admin]}
         prefix:
           {type: string,
@@ -793,7 +793,7 @@ components:
       type: object
       required: [name, role, created, created_by, secret]
       properties:
-        name: {type: string, description: "`name` is the token's. For the cluster key it is like \"alice@laptop (key)\"."}
+        name: {type: string}
         role: {type: string, enum: [viewer, operator, admin]}
         prefix:
           {type: string,
@@ -847,7 +847,7 @@ components:
           description: "`prefix` limits the caller to jobs whose names start with it, and bars it from managing the cluster."}
         csrf:
           {type: string,
-          description: "`csrf` goes in the Shoal-`csrf` header of every request but a GET. It is told only once, since browsers show cookies to every port of a host: keep it in local storage."}
+          description: "`csrf` goes in the Shoal-CSRF header of every request. It is told only once, since browsers show cookies to every port of a host: keep it in local storage."}
         expires: {type: string, format: date-time}
     SignInCode:
       description: "SignInCode opens one session, as the caller that asked for it, on the agent that made it."
@@ -942,7 +942,7 @@ components:
         checkpoint: {type: string}
         next_fire: {type: string, format: date-time}
     Grid:
-      description: "Grid is every shard of a job in little space: shard i is on Nodes[Owner[i]], in States[State[i]]."
+      description: "Grid is every shard of a job in little space: shard i is on `nodes[owner[i]]`, in `states[state[i]]`."
       type: object
       required: [nodes, states, owner, state]
       properties:
@@ -951,14 +951,14 @@ components:
         owner: {type: array, items: {type: integer}}
         state: {type: array, items: {type: integer}}
     Graph:
-      description: "Graph holds a job and all that are linked to it by depends_on, however far."
+      description: "Graph holds a job and the nearest of those that are linked to it by depends_on, 1,000 at most."
       type: object
       required: [jobs, edges]
       properties:
         jobs: {type: array, items: {$ref: "#/components/schemas/JobSummary"}}
         edges: {type: array, items: {$ref: "#/components/schemas/Edge"}}
     Edge:
-      description: Edge says that To depends on From.
+      description: Edge says that `to` depends on `from`.
       type: object
       required: [from, to]
       properties:
@@ -988,7 +988,7 @@ components:
         hcl: {type: string}
         versions:
           {type: object, additionalProperties: {type: integer},
-          description: "`versions` gives each job's version, for ApplyRequest.Expect."}
+          description: "`versions` gives each job's version, for the `expect` of an ApplyRequest."}
     ApplyRequest:
       description: "ApplyRequest defines jobs, as specs or as job files. All of it is applied, or none."
       type: object
@@ -1156,7 +1156,7 @@ components:
         runs: {type: array, items: {$ref: "#/components/schemas/Run"}}
         next: {type: string, description: "`next` is the cursor of the next page, if there is one."}
     Run:
-      description: "Run is one shard of one fire, or a range of skipped ones. Its Attempt is the last."
+      description: "Run is one shard of one fire, or a range of skipped ones. Its own fields describe the last attempt."
       type: object
       required: [run_id, job, step, shard, fire, fire_time, attempt, node, outcome, exit_code, recovered]
       properties:
@@ -1214,7 +1214,7 @@ components:
         shard: {type: integer}
         node: {type: string}
         text: {type: string}
-        note: {type: string, description: "`note` says why output is missing or cut short."}
+        note: {type: string, description: "`note` is the agent's remark, such as which attempt follows or why output is missing."}
     Overview:
       description: "Overview is what needs a look now, and how the last while went."
       type: object
