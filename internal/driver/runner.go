@@ -52,6 +52,7 @@ type Runner struct {
 	config  Config
 	keeper  *keeper.Keeper
 	clients httpClients
+	pacer   pacer
 	running sync.WaitGroup
 
 	mu         sync.Mutex
@@ -70,7 +71,7 @@ func New(config Config) (*Runner, error) {
 	if err != nil {
 		return nil, err
 	}
-	r := &Runner{config: config, keeper: k, attempts: map[uint64]*attempt{}}
+	r := &Runner{config: config, keeper: k, pacer: pacer{coresBusy: coresBusy}, attempts: map[uint64]*attempt{}}
 	r.leaseTimer = time.AfterFunc(0, func() { r.Lease(time.Time{}) })
 	return r, nil
 }
@@ -87,7 +88,7 @@ func (r *Runner) Start(task runs.Task) {
 		r.running.Add(1)
 	}
 	r.mu.Unlock()
-	go a.live()
+	r.pacer.start(a.live)
 }
 
 // Stop ends an attempt early, with job.ErrCancelled, job.ErrLeaseLost or job.ErrShutdown.
