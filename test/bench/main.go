@@ -57,6 +57,7 @@ var furtherParts = []part{
 type bench struct {
 	only                       string
 	rate, jobs, agents         int
+	sizes                      []size
 	trial, hold                time.Duration
 	shoal, dkron               string
 	sink, chartFile, profileTo string
@@ -90,6 +91,7 @@ func parseFlags() *bench {
 	flag.DurationVar(&b.hold, "hold", 2*time.Minute, "how long a rate must hold")
 	flag.IntVar(&b.jobs, "jobs", 100_000, "the most jobs in a cluster")
 	flag.IntVar(&b.agents, "agents", 50, "leave out the clusters of more agents than this")
+	flag.Func("size", "`AGENTSxJOBSxSHARDS` for the part scale, in place of its own sizes; may be repeated", b.addSize)
 	flag.StringVar(&b.shoal, "shoal", "", "the `binary` to measure; by default one is built")
 	flag.StringVar(&b.dkron, "dkron", "", "a Dkron `binary` to measure beside it")
 	flag.StringVar(&b.sink, "sink", "", "the `address` that a running peer's jobs call")

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 	"strconv"
@@ -13,12 +14,27 @@ import (
 // scalePace keeps the polls of a large cluster from weighing on what is measured.
 const scalePace = 100 * time.Millisecond
 
+// A size is a cluster to measure.
+type size struct{ agents, jobs, shards int }
+
+// addSize reads a -size.
+func (b *bench) addSize(text string) error {
+	var s size
+	if _, err := fmt.Sscanf(text+"\n", "%dx%dx%d\n", &s.agents, &s.jobs, &s.shards); err != nil || s.agents < 3 || min(s.jobs, s.shards) < 1 {
+		return errors.New("want at least three agents, then jobs, then shards, as in 10x1000x1")
+	}
+	b.sizes = append(b.sizes, s)
+	return nil
+}
+
 func (b *bench) scale(t rig.T) {
-	type size struct{ agents, jobs, shards int }
-	sizes := slices.DeleteFunc([]size{
-		{3, b.jobs / 100, 1}, {3, b.jobs / 10, 1}, {3, b.jobs, 1}, {3, 1, b.jobs}, {3, 10, b.jobs},
-		{10, b.jobs / 10, 1}, {50, b.jobs / 10, 1},
-	}, func(s size) bool { return s.agents > b.agents })
+	sizes := b.sizes
+	if sizes == nil {
+		sizes = slices.DeleteFunc([]size{
+			{3, b.jobs / 100, 1}, {3, b.jobs / 10, 1}, {3, b.jobs, 1}, {3, 1, b.jobs}, {3, 10, b.jobs},
+			{10, b.jobs / 10, 1}, {50, b.jobs / 10, 1},
+		}, func(s size) bool { return s.agents > b.agents })
+	}
 	results := b.newTable("Scale, with idle jobs. The death is the leader's. Bytes are all loopback traffic, divided among the agents.",
 		"agents", "jobs", "shards each", "applied and placed", "memory", "idle: leader's CPU a second", "idle: sent by an agent a second",
 		"death: converged", "death: new leader's CPU", "death: sent by an agent")
