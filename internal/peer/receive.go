@@ -59,8 +59,8 @@ func (t *Transport[M]) receive(frames io.Reader, sender *tls.ConnectionState) er
 		if !t.config.Ring.Trusts(sender) {
 			return clusterkey.ErrWrongKey
 		}
-		size := binary.BigEndian.Uint32(header)
-		if size > MaxMessageBytes {
+		size := binary.BigEndian.Uint64(header)
+		if size > maxMessageBytes {
 			return fmt.Errorf("a message of %d bytes is over the limit", size)
 		}
 		body := make([]byte, size)

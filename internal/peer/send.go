@@ -179,11 +179,11 @@ func (l *link[M]) appendFrame(m M) error {
 	if err != nil {
 		return err
 	}
-	size := len(buf) - start - headerBytes
-	if size > MaxMessageBytes {
-		return fmt.Errorf("%d bytes is over the limit of %d", size, MaxMessageBytes)
+	size := uint64(len(buf) - start - headerBytes)
+	if size > maxMessageBytes {
+		return fmt.Errorf("%d bytes is over the limit of %d", size, maxMessageBytes)
 	}
-	binary.BigEndian.PutUint32(buf[start:], uint32(size))
+	binary.BigEndian.PutUint64(buf[start:], size)
 	l.buf = buf
 	return nil
 }

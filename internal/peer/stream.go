@@ -21,7 +21,7 @@ import (
 const (
 	streamPath     = "/stream/"
 	upgradeHeaders = "Connection: Upgrade\r\nUpgrade: shoal\r\n\r\n"
-	headerBytes    = 4
+	headerBytes    = 8
 )
 
 // ErrVersion means that a peer speaks another version of the protocol.

@@ -32,14 +32,18 @@ const (
 	Bulk
 )
 
-// MaxMessageBytes bounds one encoded message.
-const MaxMessageBytes = 1 << 30
+// maxMessageBytes leaves room for the snapshot of a cluster that has all the shards that it may,
+// each with a full checkpoint. Without that snapshot no new voter could catch up.
+const maxMessageBytes uint64 = 8 << 30
 
 const (
 	heartbeatEvery = 500 * time.Millisecond
 	deadAfter      = 2 * time.Second  // of silence
 	idleAfter      = 30 * time.Second // with nothing to send
-	connectTimeout = time.Second      // a fresh try is quicker than TCP's retransmissions
+	// spareFor keeps a connection for a further call. A spare one is pinged too, and one `status`
+	// leaves one to every agent, so it stays only until its pings have cost what a handshake would.
+	spareFor       = 4 * time.Second
+	connectTimeout = time.Second // a fresh try is quicker than TCP's retransmissions
 )
 
 // Config describes a [Transport] for messages of type M.
@@ -96,7 +100,7 @@ func Start[M any](config Config[M]) *Transport[M] {
 		Handler:           http.HandlerFunc(t.serveTrusted),
 		ReadHeaderTimeout: 2 * deadAfter,
 		IdleTimeout:       2 * idleAfter,
-		HTTP2:             pingWhenSilent(),
+		HTTP2:             pingAfter(deadAfter), // a live caller pings first
 		ErrorLog:          config.Logger.StandardLogger(&hclog.StandardLoggerOptions{ForceLevel: hclog.Debug}),
 	}
 	secure := config.Ring.ServerTLS()
@@ -153,18 +157,18 @@ func (t *Transport[M]) replacePool() {
 		DialContext:         t.dial,
 		TLSClientConfig:     t.config.Ring.ClientTLS(),
 		TLSHandshakeTimeout: deadAfter,
-		IdleConnTimeout:     idleAfter,
+		IdleConnTimeout:     spareFor,
 		DisableCompression:  true,
 		ForceAttemptHTTP2:   true,
-		HTTP2:               pingWhenSilent(),
+		HTTP2:               pingAfter(heartbeatEvery),
 	})
 	if old != nil {
 		old.CloseIdleConnections()
 	}
 }
 
-func pingWhenSilent() *http.HTTP2Config {
-	return &http.HTTP2Config{SendPingTimeout: heartbeatEvery, PingTimeout: deadAfter}
+func pingAfter(silence time.Duration) *http.HTTP2Config {
+	return &http.HTTP2Config{SendPingTimeout: silence, PingTimeout: deadAfter}
 }
 
 func (t *Transport[M]) dial(ctx context.Context, network, addr string) (net.Conn, error) {

@@ -1,12 +1,14 @@
 package peer
 
 import (
+	"context"
 	"errors"
 	"io"
 	"net"
 	"net/http"
 	"strconv"
 	"strings"
+	"sync/atomic"
 	"syscall"
 	"testing"
 	"testing/synctest"
@@ -233,6 +235,24 @@ func TestAnIdlePeerIsForgotten(t *testing.T) {
 				t.Error("the peer is still held")
 			}
 			a.mu.Unlock()
+		}
+	})
+}
+
+func TestACallLeavesNoConnectionToPingForLong(t *testing.T) {
+	inWorld(t, func(t *testing.T, w world) {
+		a, b := w.start(ipA), w.start(ipB)
+		var dials atomic.Int32
+		a.config.Dial = func(ctx context.Context, network, addr string) (net.Conn, error) {
+			dials.Add(1)
+			return w.Host(ipA).Dial(ctx, network, addr)
+		}
+		for _, pause := range []time.Duration{time.Second, 5 * time.Second, 0} {
+			check(t, a.call(b))
+			time.Sleep(pause)
+		}
+		if dials.Load() != 2 {
+			t.Errorf("%d connections, want one for the first two calls and one for the last", dials.Load())
 		}
 	})
 }

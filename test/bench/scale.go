@@ -14,6 +14,9 @@ import (
 // scalePace keeps the polls of a large cluster from weighing on what is measured.
 const scalePace = 100 * time.Millisecond
 
+// settlingEcho outlasts the connections that are left from asking every agent about all the others.
+const settlingEcho = 5 * time.Second
+
 // A size is a cluster to measure.
 type size struct{ agents, jobs, shards int }
 
@@ -42,6 +45,9 @@ func (b *bench) scale(t rig.T) {
 		cells := []any{s.agents, count(s.jobs), count(s.shards)}
 		within(t, func(t rig.T) {
 			c := b.startShoal(t, fmt.Sprintf("scale-%d-%d-%d", s.agents, s.jobs, s.shards), s.agents)
+			if s.agents > 3 {
+				rig.Sleep(t, settlingEcho)
+			}
 			jobs := idleJobs(s.jobs, s.shards)
 			cells = append(cells, span(timed(func() {
 				c.register(jobs)
