@@ -3,6 +3,8 @@ package state
 import (
 	"cmp"
 	"slices"
+
+	"github.com/shoaljob/shoal/failover"
 )
 
 // What the state keeps of the past.
@@ -43,7 +45,7 @@ func (s *State) applyReport(r *Report) {
 	for i := range r.Updates {
 		update := &r.Updates[i]
 		if j := s.jobByID[update.Job]; j != nil && j.Shards[update.Index].Fence == update.Fence {
-			j.Shards[update.Index].Progress = update.Progress
+			s.setProgress(&j.Shards[update.Index], &update.Progress)
 		}
 	}
 	for i := range r.Records {
@@ -73,10 +75,12 @@ func (s *State) ApplyChange(c *Change) {
 	s.Retired = appendBounded(s.Retired, keptRetired, c.Retire...)
 	s.changeJobs(c.Jobs)
 
-	for _, a := range c.Assign {
+	for i := range c.Assign {
+		a := &c.Assign[i]
 		shard := &s.jobByID[a.Job].Shards[a.Index]
 		s.retarget(shard, a.Owner)
-		*shard = Shard{Owner: a.Owner, Target: a.Owner, Fence: s.FenceBase + c.Revision, Progress: a.Progress}
+		s.setProgress(shard, &a.Progress)
+		shard.Owner, shard.Fence, shard.Permit = a.Owner, s.FenceBase+c.Revision, 0
 	}
 	for _, m := range c.Mark {
 		s.retarget(&s.jobByID[m.Job].Shards[m.Index], m.Target)
@@ -129,6 +133,11 @@ func (s *State) retarget(shard *Shard, target uint64) {
 	shard.Target = target
 }
 
+func (s *State) setProgress(shard *Shard, progress *failover.Progress) {
+	s.bytes += len(progress.Checkpoint) - len(shard.Progress.Checkpoint)
+	shard.Progress = *progress
+}
+
 func (s *State) changeJobs(changes []JobChange) {
 	if len(changes) == 0 {
 		return
@@ -141,8 +150,9 @@ func (s *State) changeJobs(changes []JobChange) {
 			j = &Job{Name: change.Name, Control: &Control{}}
 			added = append(added, j)
 		}
-		notified := j.notify()
+		notified, bytes := j.notify(), j.bytes()
 		s.changeJob(j, change)
+		s.bytes += j.bytes() - bytes
 		s.adaptAlerts(j, change, notified)
 		if change.Renew {
 			renewed = append(renewed, j)

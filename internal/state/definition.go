@@ -36,11 +36,12 @@ type Era struct {
 	Spec        Spec
 }
 
-// Spec is a valid job.Spec with its defaults filled in and its schedule compiled.
+// Spec is a valid job.Spec with its defaults filled in and its schedule compiled. It is never changed.
 type Spec struct {
 	job.Spec
 	schedule *job.Schedule
-	size     int
+	// text is its JSON, which would otherwise be made anew for each agent and each snapshot.
+	text []byte
 }
 
 // NewSpec checks a spec and readies it for the cluster.
@@ -49,8 +50,8 @@ func NewSpec(spec job.Spec) (Spec, error) {
 		return Spec{}, err
 	}
 	s := Spec{Spec: spec.WithDefaults()}
-	text, err := json.Marshal(&s.Spec)
-	s.size = len(text)
+	var err error
+	s.text, err = json.Marshal(&s.Spec)
 	return s, errors.Join(err, s.compile())
 }
 
@@ -62,7 +63,11 @@ func (s *Spec) compile() (err error) {
 }
 
 // TimingOnly returns the part of the spec that an Era needs.
-func (s *Spec) TimingOnly() Spec { return Spec{Spec: job.Spec{Timing: s.Timing}, schedule: s.schedule} }
+func (s *Spec) TimingOnly() Spec {
+	timing := Spec{Spec: job.Spec{Timing: s.Timing}, schedule: s.schedule}
+	timing.text, _ = json.Marshal(&timing.Spec) // it could be encoded as part of the whole
+	return timing
+}
 
 // Next is the first fire after the given time, or clock.Never.
 func (s *Spec) Next(after int64) int64 {
@@ -84,23 +89,20 @@ func (s *Spec) Digest() uint64 {
 }
 
 // MarshalMsg stores the spec in its public JSON form, so that job needs no second encoding.
-func (s *Spec) MarshalMsg(b []byte) ([]byte, error) {
-	text, err := json.Marshal(&s.Spec)
-	return msgp.AppendBytes(b, text), err
-}
+func (s *Spec) MarshalMsg(b []byte) ([]byte, error) { return msgp.AppendBytes(b, s.text), nil }
 
 // UnmarshalMsg is the reverse of MarshalMsg.
 func (s *Spec) UnmarshalMsg(b []byte) ([]byte, error) {
-	text, rest, err := msgp.ReadBytesZC(b)
+	text, rest, err := msgp.ReadBytesBytes(b, nil)
 	if err != nil {
 		return b, err
 	}
 	if err := json.Unmarshal(text, &s.Spec); err != nil {
 		return b, err
 	}
-	s.size = len(text)
+	s.text = text
 	return rest, s.compile()
 }
 
 // Msgsize is about the encoded size.
-func (s *Spec) Msgsize() int { return msgp.BytesPrefixSize + s.size }
+func (s *Spec) Msgsize() int { return msgp.BytesPrefixSize + len(s.text) }

@@ -89,21 +89,3 @@ type Application struct {
 	// Depart says that the agent runs nothing and never will again. Leave gives up its seat too.
 	Depart, Leave bool
 }
-
-// Weight counts the items in a request, as a measure of its size.
-func (r *Request) Weight() int {
-	switch {
-	case r.Apply != nil:
-		weight := 0
-		for i := range r.Apply.Specs {
-			weight += jobWeight + r.Apply.Specs[i].Msgsize()/bytesPerItem
-		}
-		return weight
-	case r.Alerts != nil:
-		return 1 + len(r.Alerts.Unended)
-	case r.Restore != nil:
-		return jobWeight * len(r.Restore.Jobs)
-	default:
-		return 1
-	}
-}

@@ -155,42 +155,6 @@ const (
 
 func (r *Refusal) Error() string { return r.Message }
 
-// Weights count items, such as a shard's update. A job counts for several, and more if it is large.
-const jobWeight, bytesPerItem = 8, 1024
-
-// Weight counts the items in a revision, as a measure of its size.
-func (r *Revision) Weight() int {
-	weight := 1 + len(r.Records) + r.Map.Weight()
-	if r.Alerts != nil {
-		weight += len(r.Alerts.Unended)
-	}
-	for _, report := range r.Reports {
-		weight += len(report.Updates) + len(report.Records)
-	}
-	return weight
-}
-
-// Weight counts the items in a change, as a measure of its size.
-func (c *Change) Weight() int {
-	if c == nil {
-		return 0
-	}
-	weight := 1 + len(c.Admit) + len(c.Assign) + len(c.Mark) + len(c.Permit)
-	for i := range c.Jobs {
-		weight += jobWeight + c.Jobs[i].Msgsize()/bytesPerItem
-	}
-	return weight
-}
-
-// Weight roughly counts the items in a state, as a measure of its size.
-func (s *State) Weight() int {
-	weight := len(s.Jobs)
-	for _, m := range s.Members {
-		weight += m.Load / 4
-	}
-	return weight
-}
-
 // AllRecords returns the run records that the revision holds.
 func (r *Revision) AllRecords() []runs.Record {
 	records := r.Records

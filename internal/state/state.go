@@ -28,7 +28,7 @@ const (
 	MaxTokens = 1_000
 	MaxVoters = 5
 	// MaxSpecBytes bounds all definitions with their former versions, and MaxControlBytes a job's
-	// waiting fires, so that a snapshot always fits in one message.
+	// waiting fires.
 	MaxSpecBytes    = 512 << 20
 	MaxControlBytes = 2 << 20
 )
@@ -68,6 +68,7 @@ type State struct {
 	jobByID    map[uint64]*Job
 	dependents map[string][]string
 	alerting   map[string]*Job
+	bytes      int
 }
 
 // Token is an API credential. Only its hash is stored.
@@ -96,7 +97,7 @@ func (s *State) Clone() *State {
 	c.Receipts = slices.Clip(s.Receipts)
 	c.Members, c.Jobs = make([]*Member, len(s.Members)), make([]*Job, len(s.Jobs))
 	c.memberByID, c.jobByID = make(map[uint64]*Member, len(s.Members)), make(map[uint64]*Job, len(s.Jobs))
-	c.dependents, c.alerting = map[string][]string{}, map[string]*Job{}
+	c.dependents, c.alerting, c.bytes = map[string][]string{}, map[string]*Job{}, 0
 	for i, m := range s.Members {
 		c.Members[i] = new(*m)
 		c.memberByID[m.ID] = c.Members[i]
@@ -104,6 +105,7 @@ func (s *State) Clone() *State {
 	for i, j := range s.Jobs {
 		c.Jobs[i] = j.clone()
 		c.jobByID[j.ID] = c.Jobs[i]
+		c.bytes += j.bytes()
 		c.link(j)
 		c.indexAlerts(c.Jobs[i])
 	}
