@@ -9,16 +9,11 @@ import (
 	"github.com/shoaljob/shoal/internal/state"
 )
 
-// catchUp keeps the agent's state current when it misses a revision or an event, and serves
-// others who have.
-type catchUp struct {
-	revisions tail[*state.Revision]
-	changes   tail[*state.Change]
-	// servedAt is when each agent may next be served.
-	servedAt      map[string]time.Duration
-	snapshot      *state.State
-	snapshotUntil time.Duration
+// joinPatience is how long a new agent waits for its first snapshot, before it asks another agent.
+const joinPatience = 10 * time.Second
 
+// catchUp keeps the agent's state current when it misses a revision or an event.
+type catchUp struct {
 	// newer is the newest revision that has been heard of in this tick, and overdue in the last.
 	// It is fetched only if it has not come by itself within a tick.
 	newer, overdue rumour
@@ -26,6 +21,10 @@ type catchUp struct {
 
 	fetchAgain time.Duration
 	fetches    int
+	// awaited is the agent that has yet to say that it has served the last Fetch, and putOff the
+	// one to ask when it has.
+	awaited, putOff string
+	fetchedAt       time.Duration
 }
 
 type rumour struct {
@@ -72,12 +71,6 @@ func (n *Node) tickCatchUp() {
 		n.fetch(n.anyPeer()) // the voters that this agent knows may be replaced, or lack the log too
 	}
 	c.overdue, c.newer = c.newer, rumour{}
-
-	c.revisions.expire(n.now.Mono - 2*stallLimit)
-	c.changes.expire(n.now.Mono - max(2*stallLimit, n.state.Lease))
-	if n.now.Mono >= c.snapshotUntil {
-		c.snapshot = nil
-	}
 	n.forgetStrangers()
 }
 
@@ -111,7 +104,7 @@ func (n *Node) forgetStrangers() {
 	for name, p := range n.leasing.peers {
 		if n.state.Member(name) == nil && !n.state.Follows(p.seat) {
 			delete(n.leasing.peers, name)
-			delete(n.catchUp.servedAt, name)
+			delete(n.serving.last, name)
 		}
 	}
 }
@@ -122,57 +115,42 @@ func (n *Node) fetch(from string) {
 		return
 	}
 	c.fetchAgain = n.now.Mono + 3*tick
+	if n.answerMayCome() {
+		c.putOff = from
+		n.send(c.awaited, Message{Fetch: &Fetch{Number: c.fetches, Reminder: true}})
+		return
+	}
 	c.fetches++
-	fetch := &Fetch{After: n.position(), Whole: n.whole}
+	c.awaited, c.putOff, c.fetchedAt = from, "", n.now.Mono
+	fetch := &Fetch{Number: c.fetches, After: n.position(), Whole: n.whole}
 	if !n.whole && n.state.Follows(n.seat) {
-		fetch = &Fetch{Whole: true} // only a snapshot has the progress that it has missed
+		fetch.After, fetch.Whole = 0, true // only a snapshot has the progress that it has missed
 	}
 	n.send(from, Message{Fetch: fetch})
 }
 
-func (n *Node) serveFetch(to string, fetch *Fetch) {
+// answerMayCome reports whether the last Fetch is unanswered, by an agent that is still there.
+// No timeout can tell a lost answer from a large one, and each copy would slow all the others.
+func (n *Node) answerMayCome() bool {
 	c := &n.catchUp
-	switch {
-	case !n.whole || n.now.Mono < c.servedAt[to]:
-	case fetch.Whole && fetch.After < n.state.Revision:
-		if revisions, weight := c.revisions.from(func(r *state.Revision) bool { return r.Number == fetch.After+1 }); revisions != nil {
-			n.serve(to, Message{Revisions: revisions}, weight)
-		} else {
-			n.serveSnapshot(to)
-		}
-	case !fetch.Whole && fetch.After < n.state.MapRevision:
-		if changes, weight := c.changes.from(func(c *state.Change) bool { return c.Previous == fetch.After }); changes != nil {
-			n.serve(to, Message{Changes: changes}, weight)
-		} else {
-			n.serveSnapshot(to)
-		}
+	if n.state.Revision == 0 { // it knows no voter to hear from
+		return c.awaited != "" && !n.election.failed[c.awaited] && n.now.Mono-c.fetchedAt < joinPatience
 	}
+	p := n.leasing.peers[c.awaited]
+	return p != nil && n.replyFrom(p.seat) != nil
 }
 
-// serve gives a large reply the time to arrive, rather than answer each repeat of the question.
-func (n *Node) serve(to string, m Message, weight int) {
-	if allowed := time.Duration(weight) * perItem; allowed > 3*tick {
-		n.catchUp.servedAt[to] = n.now.Mono + allowed/4
-	}
-	n.send(to, m)
-}
-
-// serveSnapshot leaves one snapshot the time to arrive before it sends the same agent another.
-// Those who ask meanwhile share the one copy.
-func (n *Node) serveSnapshot(to string) {
+// served takes the word that the answer to a Fetch has come by now, or never will.
+func (n *Node) served(by string, number int) {
 	c := &n.catchUp
-	if !n.whole || n.now.Mono < c.servedAt[to] {
+	if by != c.awaited || number != c.fetches {
 		return
 	}
-	c.servedAt[to] = n.now.Mono + n.snapshotTime()
-	if n.now.Mono >= c.snapshotUntil {
-		c.snapshot, c.snapshotUntil = n.state.Clone(), c.servedAt[to]
+	if c.awaited = ""; c.putOff != "" {
+		c.fetchAgain = 0
+		n.fetch(c.putOff)
 	}
-	n.send(to, Message{Snapshot: c.snapshot})
 }
-
-// snapshotTime is the time allowed for copying the whole state.
-func (n *Node) snapshotTime() time.Duration { return time.Duration(n.state.Weight()) * perItem }
 
 func (n *Node) takeFetched(m *Message) {
 	before, whole := n.position(), n.whole
@@ -244,7 +222,7 @@ func (n *Node) install(snapshot *state.State) {
 	n.resign()
 	n.state, n.whole = snapshot.Clone(), true
 	n.log.acceptor.Applied()
-	n.catchUp = catchUp{servedAt: n.catchUp.servedAt, currentAt: n.now.Mono}
+	n.catchUp, n.serving = catchUp{currentAt: n.now.Mono}, serving{last: n.serving.last}
 	n.writeSnapshot()
 
 	n.votersChanged()

@@ -21,6 +21,8 @@ type Write struct {
 	// one, is the value of Vote.
 	Decided uint64
 	Vote    ratify.Vote
+	// StateBytes is about the size that a snapshot would have now. It is not saved.
+	StateBytes int
 }
 
 // Saved is the sum of all Writes: Entries holds those after the Snapshot, in order.
@@ -66,7 +68,7 @@ func (n *Node) write(w Write, reply *ratify.Message) {
 		d.skipped = true
 		return
 	}
-	w.Decided, w.Vote = n.state.Revision, n.log.acceptor.Vote
+	w.Decided, w.Vote, w.StateBytes = n.state.Revision, n.log.acceptor.Vote, n.state.Bytes()
 	d.written = w.Decided
 	d.pending = append(d.pending, pendingWrite{issued: n.now.Mono, decided: w.Decided, reply: reply})
 	n.out.Writes = append(n.out.Writes, w)

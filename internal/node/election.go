@@ -135,7 +135,7 @@ func (n *Node) stalled() bool {
 	if asking == nil {
 		return false
 	}
-	limit := stallLimit<<n.election.stalls + allowance(asking)
+	limit := stallLimit<<n.election.stalls + n.log.allowance
 	if len(asking.Value.Evictions()) > 0 {
 		limit += n.state.Lease
 	}

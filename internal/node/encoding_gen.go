@@ -188,15 +188,21 @@ func (z *Announcement) Msgsize() (s int) {
 }
 
 // MarshalMsg implements msgp.Marshaler
-func (z Fetch) MarshalMsg(b []byte) (o []byte, err error) {
+func (z *Fetch) MarshalMsg(b []byte) (o []byte, err error) {
 	o = msgp.Require(b, z.Msgsize())
-	// map header, size 2
+	// map header, size 4
 	// string "After"
-	o = append(o, 0x82, 0xa5, 0x41, 0x66, 0x74, 0x65, 0x72)
+	o = append(o, 0x84, 0xa5, 0x41, 0x66, 0x74, 0x65, 0x72)
 	o = msgp.AppendUint64(o, z.After)
 	// string "Whole"
 	o = append(o, 0xa5, 0x57, 0x68, 0x6f, 0x6c, 0x65)
 	o = msgp.AppendBool(o, z.Whole)
+	// string "Number"
+	o = append(o, 0xa6, 0x4e, 0x75, 0x6d, 0x62, 0x65, 0x72)
+	o = msgp.AppendInt(o, z.Number)
+	// string "Reminder"
+	o = append(o, 0xa8, 0x52, 0x65, 0x6d, 0x69, 0x6e, 0x64, 0x65, 0x72)
+	o = msgp.AppendBool(o, z.Reminder)
 	return
 }
 
@@ -230,6 +236,18 @@ func (z *Fetch) UnmarshalMsg(bts []byte) (o []byte, err error) {
 				err = msgp.WrapError(err, "Whole")
 				return
 			}
+		case "Number":
+			z.Number, bts, err = msgp.ReadIntBytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "Number")
+				return
+			}
+		case "Reminder":
+			z.Reminder, bts, err = msgp.ReadBoolBytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "Reminder")
+				return
+			}
 		default:
 			bts, err = msgp.Skip(bts)
 			if err != nil {
@@ -243,8 +261,8 @@ func (z *Fetch) UnmarshalMsg(bts []byte) (o []byte, err error) {
 }
 
 // Msgsize returns an upper bound estimate of the number of bytes occupied by the serialized message
-func (z Fetch) Msgsize() (s int) {
-	s = 1 + 6 + msgp.Uint64Size + 6 + msgp.BoolSize
+func (z *Fetch) Msgsize() (s int) {
+	s = 1 + 6 + msgp.Uint64Size + 6 + msgp.BoolSize + 7 + msgp.IntSize + 9 + msgp.BoolSize
 	return
 }
 
@@ -252,8 +270,8 @@ func (z Fetch) Msgsize() (s int) {
 func (z *Message) MarshalMsg(b []byte) (o []byte, err error) {
 	o = msgp.Require(b, z.Msgsize())
 	// check for omitted fields
-	zb0001Len := uint32(13)
-	var zb0001Mask uint16 /* 13 bits */
+	zb0001Len := uint32(14)
+	var zb0001Mask uint16 /* 14 bits */
 	_ = zb0001Mask
 	if z.Renew == nil {
 		zb0001Len--
@@ -294,6 +312,10 @@ func (z *Message) MarshalMsg(b []byte) (o []byte, err error) {
 	if z.Snapshot == nil {
 		zb0001Len--
 		zb0001Mask |= 0x1000
+	}
+	if z.Served == 0 {
+		zb0001Len--
+		zb0001Mask |= 0x2000
 	}
 	// variable map header, size zb0001Len
 	o = append(o, 0x80|uint8(zb0001Len))
@@ -399,13 +421,11 @@ func (z *Message) MarshalMsg(b []byte) (o []byte, err error) {
 			if z.Fetch == nil {
 				o = msgp.AppendNil(o)
 			} else {
-				// map header, size 2
-				// string "After"
-				o = append(o, 0x82, 0xa5, 0x41, 0x66, 0x74, 0x65, 0x72)
-				o = msgp.AppendUint64(o, z.Fetch.After)
-				// string "Whole"
-				o = append(o, 0xa5, 0x57, 0x68, 0x6f, 0x6c, 0x65)
-				o = msgp.AppendBool(o, z.Fetch.Whole)
+				o, err = z.Fetch.MarshalMsg(o)
+				if err != nil {
+					err = msgp.WrapError(err, "Fetch")
+					return
+				}
 			}
 		}
 		if (zb0001Mask & 0x400) == 0 { // if not omitted
@@ -452,6 +472,11 @@ func (z *Message) MarshalMsg(b []byte) (o []byte, err error) {
 					return
 				}
 			}
+		}
+		if (zb0001Mask & 0x2000) == 0 { // if not omitted
+			// string "Served"
+			o = append(o, 0xa6, 0x53, 0x65, 0x72, 0x76, 0x65, 0x64)
+			o = msgp.AppendInt(o, z.Served)
 		}
 	}
 	return
@@ -635,52 +660,23 @@ func (z *Message) UnmarshalMsg(bts []byte) (o []byte, err error) {
 				if z.Fetch == nil {
 					z.Fetch = new(Fetch)
 				}
-				var zb0003 uint32
-				zb0003, bts, err = msgp.ReadMapHeaderBytes(bts)
+				bts, err = z.Fetch.UnmarshalMsg(bts)
 				if err != nil {
 					err = msgp.WrapError(err, "Fetch")
 					return
 				}
-				for zb0003 > 0 {
-					zb0003--
-					field, bts, err = msgp.ReadMapKeyZC(bts)
-					if err != nil {
-						err = msgp.WrapError(err, "Fetch")
-						return
-					}
-					switch msgp.UnsafeString(field) {
-					case "After":
-						z.Fetch.After, bts, err = msgp.ReadUint64Bytes(bts)
-						if err != nil {
-							err = msgp.WrapError(err, "Fetch", "After")
-							return
-						}
-					case "Whole":
-						z.Fetch.Whole, bts, err = msgp.ReadBoolBytes(bts)
-						if err != nil {
-							err = msgp.WrapError(err, "Fetch", "Whole")
-							return
-						}
-					default:
-						bts, err = msgp.Skip(bts)
-						if err != nil {
-							err = msgp.WrapError(err, "Fetch")
-							return
-						}
-					}
-				}
 			}
 		case "Revisions":
-			var zb0004 uint32
-			zb0004, bts, err = msgp.ReadArrayHeaderBytes(bts)
+			var zb0003 uint32
+			zb0003, bts, err = msgp.ReadArrayHeaderBytes(bts)
 			if err != nil {
 				err = msgp.WrapError(err, "Revisions")
 				return
 			}
-			if cap(z.Revisions) >= int(zb0004) {
-				z.Revisions = (z.Revisions)[:zb0004]
+			if cap(z.Revisions) >= int(zb0003) {
+				z.Revisions = (z.Revisions)[:zb0003]
 			} else {
-				z.Revisions = make([]*state.Revision, zb0004)
+				z.Revisions = make([]*state.Revision, zb0003)
 			}
 			for za0001 := range z.Revisions {
 				if msgp.IsNil(bts) {
@@ -701,16 +697,16 @@ func (z *Message) UnmarshalMsg(bts []byte) (o []byte, err error) {
 				}
 			}
 		case "Changes":
-			var zb0005 uint32
-			zb0005, bts, err = msgp.ReadArrayHeaderBytes(bts)
+			var zb0004 uint32
+			zb0004, bts, err = msgp.ReadArrayHeaderBytes(bts)
 			if err != nil {
 				err = msgp.WrapError(err, "Changes")
 				return
 			}
-			if cap(z.Changes) >= int(zb0005) {
-				z.Changes = (z.Changes)[:zb0005]
+			if cap(z.Changes) >= int(zb0004) {
+				z.Changes = (z.Changes)[:zb0004]
 			} else {
-				z.Changes = make([]*state.Change, zb0005)
+				z.Changes = make([]*state.Change, zb0004)
 			}
 			for za0002 := range z.Changes {
 				if msgp.IsNil(bts) {
@@ -746,6 +742,12 @@ func (z *Message) UnmarshalMsg(bts []byte) (o []byte, err error) {
 					err = msgp.WrapError(err, "Snapshot")
 					return
 				}
+			}
+		case "Served":
+			z.Served, bts, err = msgp.ReadIntBytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "Served")
+				return
 			}
 		default:
 			bts, err = msgp.Skip(bts)
@@ -801,7 +803,7 @@ func (z *Message) Msgsize() (s int) {
 	if z.Fetch == nil {
 		s += msgp.NilSize
 	} else {
-		s += 1 + 6 + msgp.Uint64Size + 6 + msgp.BoolSize
+		s += z.Fetch.Msgsize()
 	}
 	s += 10 + msgp.ArrayHeaderSize
 	for za0001 := range z.Revisions {
@@ -825,6 +827,7 @@ func (z *Message) Msgsize() (s int) {
 	} else {
 		s += z.Snapshot.Msgsize()
 	}
+	s += 7 + msgp.IntSize
 	return
 }
 

@@ -19,13 +19,8 @@ type log struct {
 
 	asked             *ratify.Message
 	askedAt, askAgain time.Duration
-}
-
-func allowance(m *ratify.Message) time.Duration {
-	if m.Value == nil {
-		return 0
-	}
-	return time.Duration(m.Value.Weight()) * perItem
+	// allowance is the time that its size adds to any timeout.
+	allowance time.Duration
 }
 
 // ask sends the proposer's question to the voters that have not agreed to it yet.
@@ -37,10 +32,13 @@ func (n *Node) ask() {
 	}
 	audience := n.state.Voters
 	if asking != l.asked {
-		l.asked, l.askedAt = asking, n.now.Mono
+		l.asked, l.askedAt, l.allowance = asking, n.now.Mono, 0
+		if asking.Value != nil {
+			l.allowance = time.Duration(asking.Value.Weight()) * perItem
+		}
 		audience = slices.Concat(audience, n.state.Learners)
 	}
-	l.askAgain = n.now.Mono + 2*tick + allowance(asking)
+	l.askAgain = n.now.Mono + 2*tick + l.allowance
 	for _, seat := range audience {
 		if !proposer.Answered(seat) {
 			n.send(seat.Name, Message{Paxos: asking})
@@ -165,7 +163,7 @@ func (n *Node) apply(revision *state.Revision) {
 	if revision == n.election.composed {
 		n.out.Composed, n.election.composed = append(n.out.Composed, revision), nil
 	}
-	n.catchUp.revisions.add(revision, revision.Weight(), n.now.Mono)
+	n.keep(revision)
 
 	if e := &n.election; e.proposer != nil {
 		switch own := e.proposer.Asking() == nil && e.proposer.Decided() == revision.Number; {
@@ -197,7 +195,6 @@ func (n *Node) voteOnEarly() {
 // mapChanged follows up a change that has just been applied to the state.
 func (n *Node) mapChanged(change *state.Change) {
 	n.out.Changes = append(n.out.Changes, change)
-	n.catchUp.changes.add(change, change.Weight(), n.now.Mono)
 	if len(change.Voters) > 0 {
 		n.votersChanged()
 	}

@@ -36,6 +36,8 @@ type Message struct {
 	Revisions []*state.Revision `msg:",omitempty"`
 	Changes   []*state.Change   `msg:",omitempty"`
 	Snapshot  *state.State      `msg:",omitempty"`
+	// Served follows the answer, if there was any, to the Fetch of that number.
+	Served int `msg:",omitempty"`
 }
 
 // Urgent reports whether the message must not wait behind large ones.
@@ -97,8 +99,11 @@ type Ack struct {
 
 // Fetch asks for what came after the given revision: of the whole log, or only of the map.
 type Fetch struct {
-	After uint64
-	Whole bool
+	After  uint64
+	Whole  bool
+	Number int
+	// Reminder asks only for Served, which queues up behind an answer that is still on its way.
+	Reminder bool
 }
 
 // Announcement is the user event that tells of a new map.

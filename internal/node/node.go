@@ -78,6 +78,7 @@ type Node struct {
 	log        log
 	disk       disk
 	catchUp    catchUp
+	serving    serving
 	outgoing   outgoing
 
 	nextTick time.Duration
@@ -92,7 +93,7 @@ func New(config Config, saved Saved, now clock.Now) *Node {
 		scheduler:  scheduler.New(config.Profile.Name, config.Profile.Slots),
 		membership: membership{profile: config.Profile},
 		leasing:    leasing{peers: map[string]*peer{}, clock: failover.NewClockGuard(config.MaxClockSkew, now)},
-		catchUp:    catchUp{servedAt: map[string]time.Duration{}},
+		serving:    serving{last: map[string]largeAnswer{}},
 		outgoing:   outgoing{owedAcks: map[uint64]string{}, owedReceipts: map[uint64]string{}},
 	}
 	n.recover(saved)
@@ -115,8 +116,13 @@ func (n *Node) at(now clock.Now) {
 // Receive takes a message from another agent.
 func (n *Node) Receive(m *Message, now clock.Now) {
 	n.at(now)
+	if m.Cluster != n.config.Cluster {
+		return
+	}
 	switch {
-	case m.Cluster != n.config.Cluster:
+	case m.Served != 0:
+		n.served(m.From.Name, m.Served)
+	case m.Fetch != nil && m.Fetch.Reminder:
 	case m.Epoch == n.state.Epoch:
 		n.handle(m)
 	case m.Epoch > n.state.Epoch && m.Snapshot != nil:
@@ -124,7 +130,10 @@ func (n *Node) Receive(m *Message, now clock.Now) {
 	case m.Epoch > n.state.Epoch:
 		n.fetch(m.From.Name)
 	default:
-		n.serveSnapshot(m.From.Name) // it lives in an epoch that has been given up
+		n.serveSnapshot(m.From.Name, 0) // it lives in an epoch that has been given up
+	}
+	if m.Fetch != nil {
+		n.send(m.From.Name, Message{Served: m.Fetch.Number})
 	}
 }
 
@@ -184,6 +193,7 @@ func (n *Node) Step(now clock.Now) Output {
 	if now.Mono >= n.nextTick {
 		n.nextTick = now.Mono + tick
 		n.tickCatchUp()
+		n.tickServing()
 		n.tickDisk()
 		n.tickHold()
 	}

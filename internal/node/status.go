@@ -80,9 +80,14 @@ func (n *Node) Problems() []Problem {
 	return problems
 }
 
+func (n *Node) answers(seat quorum.Seat) bool { return seat == n.seat || n.replyFrom(seat) != nil }
+
+// quorumAnswers goes by the last few renewals, where reachesQuorum waits for a whole lease.
+func (n *Node) quorumAnswers() bool { return n.state.Voters.Quorum(n.answers) }
+
 func (n *Node) silentVoters() (names []string) {
 	for _, seat := range n.state.Voters {
-		if seat != n.seat && n.replyFrom(seat) == nil {
+		if !n.answers(seat) {
 			names = append(names, seat.Name+n.successorNote(seat))
 		}
 	}
@@ -111,6 +116,13 @@ func (n *Node) quorumProblem() *Problem {
 				strings.Join(n.state.Voters.Names(), ", "), strings.Join(n.silentVoters(), ", ")),
 			Remedy: "start them with their data directories, or mend the network; if they are gone for good, " +
 				"make sure that they are stopped and run `shoal force-leave -lost-quorum` on one surviving voter",
+		}
+	case !n.quorumAnswers():
+		return &Problem{
+			Code: "quorum-silent", Blocking: true,
+			Cause: fmt.Sprintf("there is no quorum without %s, silent just now; exclusive runs end as their leases do",
+				strings.Join(n.silentVoters(), ", ")),
+			Remedy: "if this lasts, start them with their data directories, or mend the network",
 		}
 	case n.Leader() == "":
 		return &Problem{
@@ -181,7 +193,7 @@ func (n *Node) votersProblem() *Problem {
 		}
 	}
 	switch silent := n.silentVoters(); {
-	case !n.reachesQuorum():
+	case !n.reachesQuorum() || !n.quorumAnswers():
 		return nil
 	case len(faulty) > 0:
 		return &Problem{Code: "faulty-agents", Cause: strings.Join(faulty, "; "), Remedy: "run `shoal status` on each for the details"}

@@ -85,27 +85,38 @@ func (n *Node) submit() {
 		if report != o.report {
 			o.report, o.reportRetry = report, retry{}
 		}
-		n.try(&o.reportRetry, Submission{Report: report}, len(report.Updates)+len(report.Records))
+		n.try(&o.reportRetry, Submission{Report: report})
 	} else {
 		o.report = nil
 	}
 	for _, pending := range o.requests {
-		n.try(&pending.retry, Submission{Request: pending.request}, pending.request.Weight())
+		n.try(&pending.retry, Submission{Request: pending.request})
 	}
 	if application := n.application(); application != nil {
-		n.try(&o.applyRetry, Submission{Application: application}, 0)
+		n.try(&o.applyRetry, Submission{Application: application})
 	} else {
 		o.applyRetry = retry{}
 	}
 }
 
-func (n *Node) try(r *retry, submission Submission, weight int) {
+func (n *Node) try(r *retry, submission Submission) {
 	if n.now.Mono < r.at {
 		return
 	}
 	n.send(n.route(r.tries), Message{Submission: new(submission)})
 	r.tries++
-	r.at = n.now.Mono + time.Duration(min(r.tries+1, 5))*tick + time.Duration(weight)*perItem
+	r.at = n.now.Mono + time.Duration(min(r.tries+1, 5))*tick + time.Duration(submission.weight())*perItem
+}
+
+func (s *Submission) weight() int {
+	switch {
+	case s.Report != nil:
+		return s.Report.Weight()
+	case s.Request != nil:
+		return s.Request.Weight()
+	default:
+		return 0
+	}
 }
 
 func (n *Node) takeSubmission(from quorum.Seat, s *Submission) {

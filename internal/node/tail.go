@@ -5,8 +5,8 @@ import (
 	"time"
 )
 
-// maxTailWeight bounds the memory of a tail. An agent that is further behind gets a snapshot.
-const maxTailWeight = 200_000
+// A tail may weigh minTailWeight, or as much as the state. An agent that is further behind gets a snapshot.
+const minTailWeight = 200_000
 
 // tail holds the latest revisions or changes.
 type tail[T any] struct {
@@ -20,9 +20,9 @@ type tailEntry[T any] struct {
 	added  time.Duration
 }
 
-func (t *tail[T]) add(item T, weight int, now time.Duration) {
+func (t *tail[T]) add(item T, weight, limit int, now time.Duration) {
 	t.entries, t.weight = append(t.entries, tailEntry[T]{item, weight, now}), t.weight+weight
-	for t.weight > maxTailWeight && len(t.entries) > 1 {
+	for t.weight > limit && len(t.entries) > 1 {
 		t.dropOldest()
 	}
 }

@@ -209,4 +209,7 @@ func (c *cluster) settle(limit time.Duration) {
 	if name := c.check.diverged(); name != "" {
 		c.failf("agreement: the state of %s is not the sum of the decided revisions", name)
 	}
+	if kept, counted := c.check.state.Bytes(), c.check.state.Clone().Bytes(); kept != counted {
+		c.failf("the state's size is kept as %d, but counted as %d", kept, counted)
+	}
 }

@@ -14,13 +14,13 @@ func TestAnIsolatedOwnerStopsBeforeItsSuccessorStarts(t *testing.T) {
 	s := newScene(t, defaultLease, "abc")
 	s.apply(job.Spec{Name: "billing"}, 120*second)
 	s.trigger("billing")
-	s.until(10)
+	s.until(10.5) // a lease later is in the middle of a second
 	mend := s.isolate(s.agent(s.owners("billing")))
 	s.until(100)
 	mend()
 	s.until(140)
 
-	expect(t, "starts", s.starts("billing"), "1@1 1@14*")
+	expect(t, "starts", s.starts("billing"), "1@1 1@15*")
 	expect(t, "history", s.history("billing", 0), "1:succeeded*")
 	first, next := s.attempts("billing")[0], s.attempts("billing")[1]
 	if first.outcome != runs.Lost || first.ended >= next.started || next.Fence <= first.Fence || next.Attempt != 2 {

@@ -69,3 +69,12 @@ func TestAlertsOutliveTheLeader(t *testing.T) {
 	s.until(20)
 	expect(t, "alerting jobs", alerting(), 1)
 }
+
+func TestASilentQuorumIsReportedBeforeTheLeaseEnds(t *testing.T) {
+	s := newScene(t, defaultLease, "abc")
+	s.each("bc", (*machine).crash)
+	s.run(second)
+	expect(t, "problems", s.problems("a"), "quorum-silent")
+	s.run(defaultLease)
+	expect(t, "problems", s.problems("a"), "no-quorum")
+}

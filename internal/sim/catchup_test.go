@@ -1,0 +1,76 @@
+package sim
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/shoaljob/shoal/internal/node"
+	"github.com/shoaljob/shoal/job"
+)
+
+// slowAnswers holds up, for the given time, each answer to a Fetch from the named agent, and all
+// that is sent after it. It returns their count.
+func (s scene) slowAnswers(agent string, delay time.Duration) *int {
+	answers, slow := 0, s.agent(agent)
+	s.network.tap = func(_ *machine, to string, m *node.Message) {
+		switch {
+		case to != agent || m.Urgent():
+		case m.Changes != nil || m.Snapshot != nil:
+			answers++
+			slow.congestedUntil = max(slow.congestedUntil, s.now) + delay
+		case s.now < slow.congestedUntil:
+			slow.congestedUntil += 2 * ms // they keep their order
+		}
+	}
+	return &answers
+}
+
+func TestALargeChangeIsSentOnceHoweverSlowly(t *testing.T) {
+	s := newScene(t, defaultLease, "abcdef")
+	s.recovers()
+	answers, f := s.slowAnswers("f", 4*second), s.agent("f").process.node
+	s.agent("a").process.submit(s.applyRequest(job.Spec{Name: "j1"}, job.Spec{Name: "j2"}, job.Spec{Name: "j3"}, job.Spec{Name: "j4"}))
+	s.within(5*second, "f has the jobs", func() bool { return len(f.State().Jobs) == 4 })
+	expect(t, "copies", *answers, 1)
+}
+
+func TestANewAgentIsSentOneSnapshotHoweverSlowly(t *testing.T) {
+	s := newScene(t, defaultLease, "abcde")
+	s.add("f").start()
+	answers := s.slowAnswers("f", 4*second)
+	s.within(5*second, "f has the state", func() bool { return s.agent("f").process.node.State().Revision > 0 })
+	expect(t, "copies", *answers, 1)
+}
+
+func TestALostAnswerIsFetchedAgainAtOnce(t *testing.T) {
+	s := newScene(t, defaultLease, "abcde")
+	s.add("f").start()
+	s.network.tap = func(_ *machine, _ string, m *node.Message) {
+		if m.Snapshot != nil {
+			s.network.tap, s.network.loss = nil, 1
+			s.after(0, func() { s.network.loss = 0 })
+		}
+	}
+	s.within(second, "f has the state", func() bool { return s.agent("f").process.node.State().Revision > 0 })
+	expect(t, "an answer was lost", s.network.tap == nil, true)
+}
+
+func TestANewVoterCatchesUpWithALargeAndBusyCluster(t *testing.T) {
+	s := newScene(t, defaultLease, "a")
+	s.apply(every("busy", 1), ms)
+	large := s.applyRequest(job.Spec{Name: "large", Param: strings.Repeat("x", 60<<10)})
+	for i := range 2000 { // the copies share their text
+		large.Apply.Specs = append(large.Apply.Specs, large.Apply.Specs[0])
+		large.Apply.Specs[i+1].Name = fmt.Sprint("large", i)
+	}
+	s.write(large)
+	s.add("b").start()
+	s.network.tap = func(_ *machine, _ string, m *node.Message) {
+		if m.Snapshot != nil {
+			s.agent("b").congestedUntil = s.now + 6*second
+		}
+	}
+	s.within(30*second, "b votes", func() bool { return s.voters() == "ab" })
+}
