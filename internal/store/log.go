@@ -1,6 +1,7 @@
 package store
 
 import (
+	"bytes"
 	"encoding/binary"
 	"errors"
 	"fmt"
@@ -8,6 +9,7 @@ import (
 
 	"github.com/tinylib/msgp/msgp"
 	"go.etcd.io/bbolt"
+	bolterrors "go.etcd.io/bbolt/errors"
 
 	"github.com/shoaljob/shoal/internal/node"
 	"github.com/shoaljob/shoal/internal/state"
@@ -16,7 +18,8 @@ import (
 const (
 	// minLogBytes is the size below which a log is not worth compacting.
 	minLogBytes = 4 << 20
-	// chunkBytes keeps a snapshot from needing one long run of free pages.
+	// chunkBytes keeps a snapshot or a large entry from needing one long run of free pages, and
+	// within bbolt's limit on a value.
 	chunkBytes = 256 << 10
 )
 
@@ -34,10 +37,7 @@ func (s *Store) loadSnapshot(tx *bbolt.Tx, saved *node.Saved) error {
 	if tx.Bucket(metaBucket).Get(snapshotKey) == nil {
 		return nil
 	}
-	var sealed []byte
-	for _, chunk := range entries(tx.Bucket(snapshotBucket)) {
-		sealed = append(sealed, chunk...)
-	}
+	sealed := joinChunks(tx.Bucket(snapshotBucket))
 	s.snapshotBytes.Store(int64(len(sealed)))
 	saved.Snapshot = new(state.State)
 	return decode(sealed, saved.Snapshot)
@@ -57,7 +57,7 @@ func (s *Store) loadLog(tx *bbolt.Tx, saved *node.Saved) (err error) {
 	last := saved.Snapshot.Revision
 	log := tx.Bucket(logBucket)
 	for k := range entries(log) {
-		sealed, revision := log.Bucket(k).Get(entryKey), new(state.Revision)
+		sealed, revision := joinChunks(log.Bucket(k)), new(state.Revision)
 		if err := decode(sealed, revision); err != nil {
 			return err
 		}
@@ -81,6 +81,7 @@ func (s *Store) Save(writes []node.Write) error {
 			}
 		}
 		last, meta := &writes[len(writes)-1], tx.Bucket(metaBucket)
+		s.stateBytes.Store(int64(last.StateBytes))
 		vote, err := encode(&last.Vote)
 		if err != nil {
 			return err
@@ -121,16 +122,40 @@ func (s *Store) save(tx *bbolt.Tx, write *node.Write) error {
 // putEntry gives each entry a bucket of its own. In a shared one, bbolt would write a large entry
 // again with each of the next few.
 func putEntry(log *bbolt.Bucket, key, sealed []byte) error {
-	bucket, err := log.CreateBucketIfNotExists(key)
+	if err := log.DeleteBucket(key); err != nil && !errors.Is(err, bolterrors.ErrBucketNotFound) {
+		return err
+	}
+	bucket, err := log.CreateBucket(key)
 	if err != nil {
 		return err
 	}
-	return bucket.Put(entryKey, sealed)
+	return putChunks(bucket, sealed)
 }
 
-// Overgrown reports whether the log is long enough to be worth a snapshot.
+func putChunks(bucket *bbolt.Bucket, value []byte) error {
+	var count uint64
+	for chunk := range slices.Chunk(value, chunkBytes) {
+		if err := bucket.Put(key(count), chunk); err != nil {
+			return err
+		}
+		count++
+	}
+	return nil
+}
+
+// joinChunks returns a copy, which outlives the transaction.
+func joinChunks(bucket *bbolt.Bucket) []byte {
+	var chunks [][]byte
+	for _, chunk := range entries(bucket) {
+		chunks = append(chunks, chunk)
+	}
+	return bytes.Join(chunks, nil)
+}
+
+// Overgrown reports whether the log is long enough to be worth a snapshot. One that has grown only
+// as the state has is not: the snapshot would be as large.
 func (s *Store) Overgrown() bool {
-	return s.logBytes.Load() > max(minLogBytes, 2*s.snapshotBytes.Load())
+	return s.logBytes.Load() > max(minLogBytes, 2*s.snapshotBytes.Load(), 2*s.stateBytes.Load())
 }
 
 // Compact replaces the log up to the snapshot's revision with the snapshot. It may run beside Save.
@@ -148,7 +173,7 @@ func (s *Store) Compact(snapshot *state.State) error {
 		var kept [][2][]byte
 		cursor := tx.Bucket(logBucket).Cursor()
 		for k, _ := cursor.Seek(key(snapshot.Revision + 1)); k != nil; k, _ = cursor.Next() {
-			kept = append(kept, [2][]byte{slices.Clone(k), slices.Clone(cursor.Bucket().Bucket(k).Get(entryKey))})
+			kept = append(kept, [2][]byte{slices.Clone(k), joinChunks(cursor.Bucket().Bucket(k))})
 		}
 		log, err := emptyBucket(tx, logBucket)
 		if err != nil {
@@ -170,12 +195,8 @@ func (s *Store) putSnapshot(tx *bbolt.Tx, revision uint64, sealed []byte) error 
 	if err != nil {
 		return err
 	}
-	var count uint64
-	for chunk := range slices.Chunk(sealed, chunkBytes) {
-		if err := bucket.Put(key(count), chunk); err != nil {
-			return err
-		}
-		count++
+	if err := putChunks(bucket, sealed); err != nil {
+		return err
 	}
 	s.snapshotBytes.Store(int64(len(sealed)))
 	return tx.Bucket(metaBucket).Put(snapshotKey, seal(key(revision)))

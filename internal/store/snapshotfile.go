@@ -12,8 +12,9 @@ import (
 )
 
 const (
-	snapshotHeader   = "shoal snapshot, format %d\n"
-	maxSnapshotBytes = 1 << 30
+	snapshotHeader = "shoal snapshot, format %d\n"
+	// maxSnapshotBytes is well over what the most shards take, each with a full checkpoint.
+	maxSnapshotBytes = 8 << 30
 )
 
 // WriteSnapshot writes a state as an operator's backup: one line of text, then gzip.
@@ -63,7 +64,8 @@ func unzipSnapshot(r io.Reader) (*state.State, error) {
 	}
 	// Whatever is restored enters the log, where a malformed job would stop every agent.
 	if slices.Contains(snapshot.Members, nil) || slices.ContainsFunc(snapshot.Jobs, func(j *state.Job) bool {
-		return j == nil || j.Control == nil || j.Active() == nil || len(j.Shards) != state.Width(j.Spec())
+		return j == nil || j.Control == nil || j.Active() == nil || slices.Contains(j.Former, nil) ||
+			len(j.Shards) != state.Width(j.Spec())
 	}) {
 		return nil, errors.New("a job is incomplete")
 	}

@@ -28,7 +28,6 @@ var (
 	identityKey, voteKey, decidedKey = []byte("identity"), []byte("vote"), []byte("decided")
 	// snapshotKey holds the snapshot's revision.
 	snapshotKey = []byte("snapshot")
-	entryKey    = []byte("entry")
 )
 
 // Identity is what an agent remembers besides the log.
@@ -50,8 +49,8 @@ type Store struct {
 	// Lock is held for as long as any process has it open.
 	Lock *os.File
 
-	db                      *bbolt.DB
-	logBytes, snapshotBytes atomic.Int64
+	db                                  *bbolt.DB
+	logBytes, snapshotBytes, stateBytes atomic.Int64
 }
 
 // Open locks a data directory, which it makes if need be, and reads its identity.

@@ -94,6 +94,32 @@ func TestWhatIsSavedIsLoaded(t *testing.T) {
 	}
 }
 
+func TestALargeEntryIsLoadedAndReplacedWhole(t *testing.T) {
+	large := strings.Repeat("x", 3*chunkBytes)
+	saved, err := load(filled(t, func(s *Store) {
+		check(t, s.Save([]node.Write{accept(4, large), accept(5, large)}))
+		check(t, s.Compact(stateAt(3)))
+		check(t, s.Save([]node.Write{accept(5, "small")}))
+	}))
+	check(t, err)
+	if len(saved.Entries) != 2 || saved.Entries[0].Receipt.Author != large || saved.Entries[1].Receipt.Author != "small" {
+		t.Errorf("the %d entries are not those that were saved last", len(saved.Entries))
+	}
+}
+
+func TestALogIsOvergrownOnlyIfASnapshotWouldBeMuchSmaller(t *testing.T) {
+	filled(t, func(s *Store) {
+		grown := accept(5, strings.Repeat("x", minLogBytes))
+		grown.StateBytes = minLogBytes
+		if check(t, s.Save([]node.Write{grown})); s.Overgrown() {
+			t.Error("a log as large as the state is overgrown")
+		}
+		if check(t, s.Save([]node.Write{accept(6, "the state has shrunk")})); !s.Overgrown() {
+			t.Error("a log much larger than the state is not overgrown")
+		}
+	})
+}
+
 func TestResetTakesANewDisk(t *testing.T) {
 	s, before, err := Open(filled(t, func(*Store) {}))
 	check(t, err)
