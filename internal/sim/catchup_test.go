@@ -10,14 +10,16 @@ import (
 	"github.com/shoaljob/shoal/job"
 )
 
-// slowAnswers holds up, for the given time, each answer to a Fetch from the named agent, and all
-// that is sent after it. It returns their count.
-func (s scene) slowAnswers(agent string, delay time.Duration) *int {
+func isSnapshot(m *node.Message) bool { return m.Snapshot != nil }
+
+// slowAnswers holds up, for the given time, each large answer to the named agent, and all that is
+// sent after it. It returns their count.
+func (s scene) slowAnswers(agent string, delay time.Duration, large func(*node.Message) bool) *int {
 	answers, slow := 0, s.agent(agent)
 	s.network.tap = func(_ *machine, to string, m *node.Message) {
 		switch {
 		case to != agent || m.Urgent():
-		case m.Changes != nil || m.Snapshot != nil:
+		case large(m):
 			answers++
 			slow.congestedUntil = max(slow.congestedUntil, s.now) + delay
 		case s.now < slow.congestedUntil:
@@ -30,7 +32,8 @@ func (s scene) slowAnswers(agent string, delay time.Duration) *int {
 func TestALargeChangeIsSentOnceHoweverSlowly(t *testing.T) {
 	s := newScene(t, defaultLease, "abcdef")
 	s.recovers()
-	answers, f := s.slowAnswers("f", 4*second), s.agent("f").process.node
+	answers := s.slowAnswers("f", 4*second, func(m *node.Message) bool { return m.Changes != nil })
+	f := s.agent("f").process.node
 	s.agent("a").process.submit(s.applyRequest(job.Spec{Name: "j1"}, job.Spec{Name: "j2"}, job.Spec{Name: "j3"}, job.Spec{Name: "j4"}))
 	s.within(5*second, "f has the jobs", func() bool { return len(f.State().Jobs) == 4 })
 	expect(t, "copies", *answers, 1)
@@ -39,7 +42,7 @@ func TestALargeChangeIsSentOnceHoweverSlowly(t *testing.T) {
 func TestANewAgentIsSentOneSnapshotHoweverSlowly(t *testing.T) {
 	s := newScene(t, defaultLease, "abcde")
 	s.add("f").start()
-	answers := s.slowAnswers("f", 4*second)
+	answers := s.slowAnswers("f", 4*second, isSnapshot)
 	s.within(5*second, "f has the state", func() bool { return s.agent("f").process.node.State().Revision > 0 })
 	expect(t, "copies", *answers, 1)
 }
@@ -57,20 +60,16 @@ func TestALostAnswerIsFetchedAgainAtOnce(t *testing.T) {
 	expect(t, "an answer was lost", s.network.tap == nil, true)
 }
 
-func TestANewVoterCatchesUpWithALargeAndBusyCluster(t *testing.T) {
-	s := newScene(t, defaultLease, "a")
-	s.apply(every("busy", 1), ms)
+func TestANewAgentCatchesUpWithALargeAndBusyCluster(t *testing.T) {
+	s := newScene(t, defaultLease, "abcde")
+	s.write(s.applyRequest(pinned(every("up", 1), "a"), pinned(following("down", "up"), "a"))) // a workflow keeps changing the map
 	large := s.applyRequest(job.Spec{Name: "large", Param: strings.Repeat("x", 60<<10)})
 	for i := range 2000 { // the copies share their text
 		large.Apply.Specs = append(large.Apply.Specs, large.Apply.Specs[0])
 		large.Apply.Specs[i+1].Name = fmt.Sprint("large", i)
 	}
 	s.write(large)
-	s.add("b").start()
-	s.network.tap = func(_ *machine, _ string, m *node.Message) {
-		if m.Snapshot != nil {
-			s.agent("b").congestedUntil = s.now + 6*second
-		}
-	}
-	s.within(30*second, "b votes", func() bool { return s.voters() == "ab" })
+	s.add("f").start()
+	s.slowAnswers("f", 7*second, isSnapshot)
+	s.within(30*second, "f has the map", func() bool { return s.agent("f").process.node.State().MapRevision == s.check.state.MapRevision })
 }
