@@ -93,7 +93,7 @@ type Config struct {
 	// Logger gets the agent's log. By default that goes to standard error.
 	Logger hclog.InterceptLogger
 
-	hostSlot
+	hostSlot //nolint:unused // through seam.Of
 }
 
 // Retention bounds what is kept. A zero field takes its default.

@@ -18,7 +18,7 @@ type testHost interface {
 	OnCrash(crash func())
 }
 
-type hostSlot = seam.Slot[testHost]
+type hostSlot = seam.Slot[testHost] //nolint:unused // through seam.Of
 
 // host is nil outside tests.
 func (c *Config) host() testHost { return *seam.Of(c) }

@@ -61,7 +61,10 @@ func TestClusterRunsInRealTimeAndTouchesNothingOutside(t *testing.T) {
 
 func TestAFailureInATestPagesNobody(t *testing.T) {
 	t.Parallel()
-	pager := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) { t.Error("a notification was sent") }))
+	pager := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+		w.Header().Set("Connection", "close") // an open one would stop the virtual clock
+		t.Error("a notification was sent")
+	}))
 	defer pager.Close()
 	broken := job.HandlerFunc(func(context.Context, *job.Run) error { return errors.New("broken") })
 	synctest.Test(t, func(t *testing.T) {

@@ -31,7 +31,7 @@ type letter struct {
 type postOffice struct {
 	tls     *tls.Config
 	letters chan letter
-	// tlsFirst does without STARTTLS, silent says nothing, and roomy takes mail for the busy.
+	// tlsFirst does without STARTTLS, silent only greets, and roomy takes mail for the busy.
 	tlsFirst, silent, roomy atomic.Bool
 	// calls gets a value as each connection begins, and hangUps as it ends.
 	calls, hangUps chan bool
@@ -57,12 +57,15 @@ func openPostOffice(r *rig, secure bool) *postOffice {
 }
 
 func (o *postOffice) talk(conn net.Conn) {
-	o.calls <- true
 	defer func() { conn.Close(); o.hangUps <- true }()
 	if o.silent.Load() {
+		fmt.Fprint(conn, "220 ready\r\n")
+		_, _ = conn.Read(make([]byte, 1)) // so that the dial is over
+		o.calls <- true
 		_, _ = io.Copy(io.Discard, conn)
 		return
 	}
+	o.calls <- true
 	text, secured := textproto.NewConn(conn), o.tlsFirst.Load()
 	if secured {
 		text = textproto.NewConn(tls.Server(conn, o.tls))
