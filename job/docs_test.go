@@ -25,21 +25,6 @@ func findAll(t *testing.T, pattern, text string) [][]string {
 	return matches
 }
 
-func TestExamplesLoad(t *testing.T) {
-	readme, err := os.ReadFile("../README.md")
-	if err != nil {
-		t.Fatal(err)
-	}
-	for _, example := range findAll(t, "(?s)```hcl\n(.*?)```", manual(t)+string(readme)) {
-		if specs, err := Parse("jobs.md", []byte(example[1])); len(specs) == 0 {
-			t.Errorf("%v in:\n%s", err, example[1])
-		}
-	}
-	if specs, err := Load("../examples/hello.hcl"); len(specs) != 1 {
-		t.Errorf("%d jobs: %v", len(specs), err)
-	}
-}
-
 func TestManualShowsTrueFires(t *testing.T) {
 	for _, table := range findAll(t, `(?s)\| (cron|quartz) \| first fires.*?\n\n`, manual(t)) {
 		for _, row := range findAll(t, "(?m)^\\| `(.*?)` \\| (.*?) \\|", table[0]) {

@@ -260,9 +260,7 @@ func (a *attempt) finish() {
 		result.Reason = a.reason(cause)
 	}
 	if out != nil {
-		if err := out.Close(); err != nil {
-			a.runner.config.Logger.Warn("could not store a run's output", "run", a.ID(), "error", err)
-		}
+		a.runner.noteStored(out.Close())
 		if result.Outcome == runs.Failed {
 			result.Output = out.Tail()
 		}

@@ -7,6 +7,7 @@ import (
 	"os/exec"
 	"sync"
 	"testing"
+	"time"
 
 	"github.com/shoaljob/shoal/internal/runs"
 	"github.com/shoaljob/shoal/job"
@@ -61,6 +62,11 @@ func BenchmarkHTTP(b *testing.B) {
 	url := serve(b, func(http.ResponseWriter, *http.Request) {}).URL
 	b.Run("driver", func(b *testing.B) { benchmarkRuns(b, httpJob(job.HTTP{URL: url}), 64) })
 	b.Run("driver-1024", func(b *testing.B) { benchmarkRuns(b, httpJob(job.HTTP{URL: url}), 1024) })
+	slow := serve(b, func(w http.ResponseWriter, _ *http.Request) {
+		time.Sleep(10 * time.Millisecond)
+		_, _ = io.WriteString(w, `{"status":"done"}`)
+	}).URL
+	b.Run("driver-1024-slow-server", func(b *testing.B) { benchmarkRuns(b, httpJob(job.HTTP{URL: slow}), 1024) })
 	b.Run("bare", func(b *testing.B) {
 		client := &http.Client{Transport: &http.Transport{MaxIdleConnsPerHost: 64}}
 		defer client.CloseIdleConnections()

@@ -122,7 +122,7 @@ func joinLines(items []item) []byte { return append(bytes.Join(items, []byte("\n
 func (a *attempt) post(ctx context.Context, endpoint *job.HTTP, run *job.Run, items []item) error {
 	spec := *endpoint
 	spec.Body = string(joinLines(items))
-	if spec.Method == http.MethodGet {
+	if spec.Method == http.MethodGet { // a stored spec may still say so
 		spec.Method = http.MethodPost
 	}
 	response, err := a.request(ctx, &spec, step{name: processStep, run: run})

@@ -8,6 +8,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/hashicorp/go-hclog"
+
 	"github.com/shoaljob/shoal/internal/runs"
 	"github.com/shoaljob/shoal/job"
 )
@@ -94,4 +96,16 @@ func TestLostLeaseAbortsASave(t *testing.T) {
 	tr := r.start(handlerJob("save"))
 	<-saving
 	tr.stop(job.ErrLeaseLost).expect(runs.Lost, "lease")
+}
+
+func TestLostOutputIsLoggedOnce(t *testing.T) {
+	var log strings.Builder
+	r := newRig(t, func(c *Config) {
+		c.Logger = hclog.New(&hclog.LoggerOptions{Output: &log})
+		must(t, c.Output.Close())
+	})
+	for range 3 {
+		r.start(r.shell("echo hello")).succeeds()
+	}
+	equal(t, strings.Count(log.String(), "cannot store the output"), 1)
 }

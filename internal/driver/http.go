@@ -56,7 +56,7 @@ func (a *attempt) request(ctx context.Context, spec *job.HTTP, s step) (*http.Re
 	if err != nil {
 		return nil, err
 	}
-	transport, err := a.runner.clients.pool(spec.TLS)
+	transport, err := a.runner.transports.get(spec.TLS)
 	if err != nil {
 		return nil, err
 	}

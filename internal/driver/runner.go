@@ -14,6 +14,7 @@ import (
 	"os"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/hashicorp/go-hclog"
@@ -49,11 +50,12 @@ type Config struct {
 
 // Runner runs an agent's attempts. It is safe for concurrent use, and only Close and Logs block.
 type Runner struct {
-	config  Config
-	keeper  *keeper.Keeper
-	clients httpClients
-	pacer   pacer
-	running sync.WaitGroup
+	config       Config
+	keeper       *keeper.Keeper
+	transports   transports
+	pacer        pacer
+	running      sync.WaitGroup
+	losingOutput atomic.Bool
 
 	mu         sync.Mutex
 	attempts   map[uint64]*attempt
@@ -152,7 +154,7 @@ func (r *Runner) Close() error {
 	case <-time.After(closePatience):
 		err = fmt.Errorf("some runs were still going %s after they were stopped", closePatience)
 	}
-	r.clients.close()
+	r.transports.close()
 	return errors.Join(err, r.keeper.Close())
 }
 
@@ -178,6 +180,17 @@ func (r *Runner) isRunning(key output.Key) bool {
 		}
 	}
 	return false
+}
+
+// noteStored logs when output starts and stops being lost, since a full disk fails every run alike.
+func (r *Runner) noteStored(err error) {
+	switch losing := err != nil; {
+	case r.losingOutput.Swap(losing) == losing:
+	case losing:
+		r.config.Logger.Warn("cannot store the output of runs", "error", err)
+	default:
+		r.config.Logger.Info("the output of runs is stored again")
+	}
 }
 
 func (r *Runner) report(a *attempt, result runs.Result) {

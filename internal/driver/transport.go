@@ -13,28 +13,28 @@ import (
 	"github.com/shoaljob/shoal/job"
 )
 
-// httpClients holds a pool of connections for each TLS set-up in use.
-type httpClients struct {
-	mu    sync.Mutex
-	pools map[job.TLS]*connectionPool
+// transports holds a pool of connections for each TLS set-up in use.
+type transports struct {
+	mu      sync.Mutex
+	byFiles map[job.TLS]*loadedTransport
 }
 
-type connectionPool struct {
+type loadedTransport struct {
 	*httpconn.Transport
-	// loaded holds the times of the PEM files that the pool was made from.
+	// loaded holds the times of the PEM files that it was made from.
 	loaded [3]int64
 }
 
-// pool returns the pool for a TLS set-up, and makes it anew when a certificate has been replaced.
-func (c *httpClients) pool(spec *job.TLS) (*httpconn.Transport, error) {
+// get returns the transport for a TLS set-up, and makes it anew when a certificate has been replaced.
+func (t *transports) get(spec *job.TLS) (*httpconn.Transport, error) {
 	var files job.TLS
 	if spec != nil {
 		files = *spec
 	}
 	times := [...]int64{modified(files.CAFile), modified(files.CertFile), modified(files.KeyFile)}
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	old := c.pools[files]
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	old := t.byFiles[files]
 	if old != nil && old.loaded == times {
 		return old.Transport, nil
 	}
@@ -44,18 +44,18 @@ func (c *httpClients) pool(spec *job.TLS) (*httpconn.Transport, error) {
 	}
 	if old != nil {
 		old.Close()
-	} else if c.pools == nil {
-		c.pools = map[job.TLS]*connectionPool{}
+	} else if t.byFiles == nil {
+		t.byFiles = map[job.TLS]*loadedTransport{}
 	}
-	c.pools[files] = &connectionPool{loaded: times, Transport: &httpconn.Transport{TLS: config, Proxy: httpproxy.FromEnvironment().ProxyFunc()}}
-	return c.pools[files].Transport, nil
+	t.byFiles[files] = &loadedTransport{loaded: times, Transport: &httpconn.Transport{TLS: config, Proxy: httpproxy.FromEnvironment().ProxyFunc()}}
+	return t.byFiles[files].Transport, nil
 }
 
-func (c *httpClients) close() {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	for _, pool := range c.pools {
-		pool.Close()
+func (t *transports) close() {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	for _, transport := range t.byFiles {
+		transport.Close()
 	}
 }
 

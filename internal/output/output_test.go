@@ -85,13 +85,6 @@ func TestCapKeepsTheStartAndTheEnd(t *testing.T) {
 		"[shoal: 95907 bytes left out]\n\xa9"+strings.Repeat("é", 2046)+"end")
 }
 
-func TestNilStoreKeepsTheTail(t *testing.T) {
-	w := writer(nil, Key{})
-	fmt.Fprint(w, "hello")
-	must(t, w.Close())
-	equal(t, w.Tail(), "hello")
-}
-
 func TestBytesLevelOff(t *testing.T) {
 	s := open(t, Config{MaxBytes: 1 << 20})
 	long, text := writer(s, Key{"long", 1}), strings.Repeat("x", 1000)

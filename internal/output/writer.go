@@ -29,11 +29,8 @@ type Writer struct {
 	err     error
 }
 
-// Writer returns a Writer for an attempt at one of a job's fires. That of a nil Store keeps only the tail.
+// Writer returns a Writer for an attempt at one of a job's fires.
 func (s *Store) Writer(key Key, job string, fire int64) *Writer {
-	if s == nil {
-		return &Writer{}
-	}
 	s.mu.Lock()
 	on := s.shelver.choose(job, fire, time.Now())
 	s.mu.Unlock()
@@ -70,9 +67,6 @@ func (w *Writer) remember(p []byte) {
 }
 
 func (w *Writer) append(data []byte) {
-	if w.store == nil {
-		return
-	}
 	n, err := w.store.append(w.log, newChunk(w.name, w.chunks, data))
 	if err != nil {
 		w.err = err
