@@ -9,6 +9,7 @@ import (
 	"net"
 	"net/http"
 	"net/url"
+	"os"
 	"syscall"
 	"time"
 )
@@ -35,13 +36,26 @@ func (c *conn) speakOver(stream net.Conn) {
 
 func (c *conn) close() { c.socket.Close() }
 
-// silent tells whether nothing has come since the last response. Whatever did is the server's farewell.
+// silent tells whether nothing has come since the last response. Whatever did, such as the server's
+// farewell, must not be taken for the answer to the next request.
 func (c *conn) silent() bool {
 	raw, err := c.socket.SyscallConn()
 	if err == nil {
 		_ = raw.Control(func(fd uintptr) { _, err = syscall.Read(int(fd), make([]byte, 1)) })
 	}
-	return errors.Is(err, syscall.EAGAIN) && c.reader.Buffered() == 0
+	return errors.Is(err, syscall.EAGAIN) && !c.buffered()
+}
+
+// buffered tells whether anything has left the socket and is yet to be read.
+func (c *conn) buffered() bool {
+	if c.stream == c.socket {
+		return c.reader.Buffered() > 0
+	}
+	// TLS has buffers of its own, which only a read can look into.
+	_ = c.socket.SetReadDeadline(time.Unix(1, 0))
+	_, err := c.reader.Peek(1)
+	_ = c.socket.SetReadDeadline(time.Time{})
+	return !errors.Is(err, os.ErrDeadlineExceeded)
 }
 
 func (c *conn) write(message []byte) error {

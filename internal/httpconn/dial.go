@@ -16,14 +16,20 @@ import (
 // dialPatience covers the handshakes too.
 const dialPatience = 30 * time.Second
 
-var defaultPorts = map[string]string{"http": "80", "https": "443", "socks5": "1080", "socks5h": "1080"}
-
 // dial connects to a URL's server, or to the proxy for it.
 func (t *Transport) dial(ctx context.Context, target *url.URL) (*conn, error) {
 	via, err := t.Proxy(target)
 	if err != nil {
 		return nil, err
 	}
+	c, err := t.connect(ctx, via, target)
+	if err != nil && via != nil {
+		err = fmt.Errorf("through the proxy %s: %w", via.Host, err)
+	}
+	return c, err
+}
+
+func (t *Transport) connect(ctx context.Context, via, target *url.URL) (*conn, error) {
 	ctx, cancel := context.WithTimeout(ctx, dialPatience)
 	defer cancel()
 	socket, err := new(net.Dialer).DialContext(ctx, "tcp", address(cmp.Or(via, target)))
@@ -35,8 +41,8 @@ func (t *Transport) dial(ctx context.Context, target *url.URL) (*conn, error) {
 	unwatch := context.AfterFunc(ctx, c.close)
 	if via == nil {
 		err = t.secure(c, target)
-	} else if err = t.passProxy(c, via, target); err != nil {
-		err = fmt.Errorf("through the proxy %s: %w", via.Host, err)
+	} else {
+		err = t.passProxy(c, via, target)
 	}
 	if !unwatch() {
 		return nil, fmt.Errorf("connect: %w", context.Cause(ctx))
@@ -94,13 +100,8 @@ func (t *Transport) secure(c *conn, to *url.URL) error {
 		return nil
 	}
 	config := t.TLS.Clone()
-	config.ServerName, _, _ = net.SplitHostPort(address(to))
+	config.ServerName = asciiName(to.Hostname())
 	client := tls.Client(c.stream, config)
 	c.speakOver(client)
 	return client.Handshake()
-}
-
-func address(u *url.URL) string {
-	ascii := url.URL{Host: hostOf(u)}
-	return net.JoinHostPort(ascii.Hostname(), cmp.Or(u.Port(), defaultPorts[u.Scheme]))
 }

@@ -1,6 +1,7 @@
 package httpconn
 
 import (
+	"cmp"
 	"encoding/base64"
 	"fmt"
 	"net/http"
@@ -27,8 +28,23 @@ type Header []Field
 // Field is one line of a Header.
 type Field struct{ Name, Value string }
 
-// Has tells whether there is a field of that name.
-func (h Header) Has(name string) bool { return slices.ContainsFunc(h, named(name)) }
+func (f Field) is(name string) bool {
+	return len(f.Name) == len(name) && strings.EqualFold(f.Name, name)
+}
+
+// sentAsGiven is false for the fields that encode writes itself, and for a User-Agent that a job has emptied.
+func (f Field) sentAsGiven() bool {
+	return !f.is("Host") && !f.is("Content-Length") && !f.is("Transfer-Encoding") && (f.Value != "" || !f.is("User-Agent"))
+}
+
+func (h Header) get(name string) string {
+	for _, f := range h {
+		if f.is(name) {
+			return f.Value
+		}
+	}
+	return ""
+}
 
 // Set replaces any field of that name.
 func (h *Header) Set(name, value string) {
@@ -39,33 +55,27 @@ func (h *Header) Set(name, value string) {
 // Delete removes the fields of those names.
 func (h *Header) Delete(names ...string) {
 	for _, name := range names {
-		*h = slices.DeleteFunc(*h, named(name))
+		*h = slices.DeleteFunc(*h, func(f Field) bool { return f.is(name) })
 	}
-}
-
-func named(name string) func(Field) bool {
-	return func(f Field) bool { return len(f.Name) == len(name) && strings.EqualFold(f.Name, name) }
 }
 
 // encode appends the request, as it goes to its server or else to a proxy that relays it.
 func (r *Request) encode(to []byte, relay *url.URL) ([]byte, error) {
 	target := strings.ReplaceAll(r.URL.RequestURI(), " ", "%20") // a query may hold raw spaces
 	if relay != nil {
-		target = r.URL.Scheme + "://" + hostOf(r.URL) + target
+		target = r.URL.Scheme + "://" + wireHost(r.URL.Host) + target
 	}
 	to = appendRequestLine(to, r.Method, target)
-	if !r.Header.Has("Host") {
-		to = appendField(to, "Host", hostOf(r.URL))
-	}
+	to = appendField(to, "Host", wireHost(cmp.Or(r.Header.get("Host"), r.URL.Host)))
 	for _, f := range r.Header {
 		if !httpguts.ValidHeaderFieldName(f.Name) || !httpguts.ValidHeaderFieldValue(f.Value) {
 			return nil, fmt.Errorf("header %q has a character that HTTP forbids", f.Name)
 		}
-		if !named("Content-Length")(f) && !named("Transfer-Encoding")(f) {
+		if f.sentAsGiven() {
 			to = appendField(to, f.Name, f.Value)
 		}
 	}
-	if r.URL.User != nil && !r.Header.Has("Authorization") {
+	if r.URL.User != nil && r.Header.get("Authorization") == "" {
 		to = appendCredentials(to, "Authorization", r.URL)
 	}
 	to = appendCredentials(to, "Proxy-Authorization", relay)
@@ -103,12 +113,4 @@ func appendAll(to []byte, texts ...string) []byte {
 		to = append(to, text...)
 	}
 	return to
-}
-
-// hostOf returns a URL's host and port in ASCII.
-func hostOf(u *url.URL) string {
-	if ascii, err := httpguts.PunycodeHostPort(u.Host); err == nil {
-		return ascii
-	}
-	return u.Host
 }

@@ -87,8 +87,12 @@ func TestEncoding(t *testing.T) {
 		{"GET", "http://h", nil, "", "GET / HTTP/1.1|Host: h||"},
 		{"POST", "http://h:81/a b/é?q=a b#top", nil, "", "POST /a%20b/%C3%A9?q=a%20b HTTP/1.1|Host: h:81|Content-Length: 0||"},
 		{"GET", "http://bücher.example", nil, "hi", "GET / HTTP/1.1|Host: xn--bcher-kva.example|Content-Length: 2||hi"},
+		{"GET", "http://BÜCHER.example:81", nil, "", "GET / HTTP/1.1|Host: xn--bcher-kva.example:81||"},
+		{"GET", "http://[fe80::1%25eth0]:81", nil, "", "GET / HTTP/1.1|Host: [fe80::1]:81||"},
+		{"GET", "http://h", Header{{"Host", "bücher.example"}}, "", "GET / HTTP/1.1|Host: xn--bcher-kva.example||"},
+		{"GET", "http://h", Header{{"Host", ""}, {"User-Agent", ""}, {"X-Empty", ""}}, "", "GET / HTTP/1.1|Host: h|X-Empty: ||"},
 		{"GET", "http://u:p@[::1]", nil, "", "GET / HTTP/1.1|Host: [::1]|Authorization: Basic dTpw||"},
-		{"GET", "http://u:p@h", Header{{"host", "other"}, {"authorization", "mine"}}, "", "GET / HTTP/1.1|host: other|authorization: mine||"},
+		{"GET", "http://u:p@h", Header{{"host", "other"}, {"authorization", "mine"}}, "", "GET / HTTP/1.1|Host: other|authorization: mine||"},
 		{"PUT", "http://h", Header{{"content-length", "9"}, {"Transfer-Encoding", "chunked"}}, "hi", "PUT / HTTP/1.1|Host: h|Content-Length: 2||hi"},
 	} {
 		request := get(c.url)
@@ -96,6 +100,18 @@ func TestEncoding(t *testing.T) {
 		message, err := request.encode(nil, nil)
 		if got := strings.ReplaceAll(string(message), "\r\n", "|"); err != nil || got != c.want {
 			t.Errorf("%s %s gave %q, %v; want %q", c.method, c.url, got, err, c.want)
+		}
+	}
+}
+
+func TestAddresses(t *testing.T) {
+	for from, want := range map[string]string{
+		"https://BÜCHER.example":     "xn--bcher-kva.example:443",
+		"http://my_service:":         "my_service:80",
+		"http://[fe80::1%25eth0]:81": "[fe80::1%eth0]:81",
+	} {
+		if got := address(get(from).URL); got != want {
+			t.Errorf("%s is at %s, want %s", from, got, want)
 		}
 	}
 }
@@ -149,6 +165,53 @@ func TestAConnectionIsReusedUntilItIsClosedOrOld(t *testing.T) {
 	if third := mustFetch(t, transport, request); second == first || third == second {
 		t.Errorf("the requests came from %s, %s and %s", first, second, third)
 	}
+}
+
+func TestASurplusResponseGoesToNoOtherRequest(t *testing.T) {
+	// The first response is too long for the reader's buffer, so the surplus stays in the layer below.
+	body := strings.Repeat("x", 10_000)
+	handler := http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if r.URL.Path != "/twice" {
+			fmt.Fprint(w, "mine")
+			return
+		}
+		client, _, _ := http.NewResponseController(w).Hijack()
+		defer client.Close()
+		const response = "HTTP/1.1 200 OK\r\nContent-Length: %d\r\n\r\n%s"
+		fmt.Fprintf(client, response+response, len(body), body, len("surplus"), "surplus")
+		_, _ = io.Copy(io.Discard, client)
+	})
+	secure := httptest.NewUnstartedServer(handler)
+	secure.TLS = &tls.Config{DynamicRecordSizingDisabled: true}
+	secure.StartTLS()
+	t.Cleanup(secure.Close)
+	transport := newTransport(t, "")
+	transport.TLS = trusting(secure)
+	for _, server := range []*httptest.Server{serve(t, handler), secure} {
+		response, err := transport.Send(t.Context(), get(server.URL+"/twice"))
+		if err != nil {
+			t.Fatal(err)
+		}
+		_, err = io.ReadFull(response.Body, make([]byte, len(body)))
+		response.Body.Close()
+		if got := mustFetch(t, transport, get(server.URL)); err != nil || got != "mine" {
+			t.Errorf("%s gave %v, and then %q", server.URL, err, got)
+		}
+	}
+}
+
+func TestASecureConnectionIsReused(t *testing.T) {
+	server := httptest.NewTLSServer(http.HandlerFunc(tellPeer))
+	defer server.Close()
+	transport := newTransport(t, "")
+	transport.TLS = trusting(server)
+	if first, second := mustFetch(t, transport, get(server.URL)), mustFetch(t, transport, get(server.URL)); first != second {
+		t.Errorf("the requests came from %s and %s", first, second)
+	}
+}
+
+func trusting(server *httptest.Server) *tls.Config {
+	return server.Client().Transport.(*http.Transport).TLSClientConfig
 }
 
 func awaitReadable(t *testing.T, c *conn) {
@@ -260,7 +323,7 @@ func TestProxies(t *testing.T) {
 
 	through := func(proxy string) *Transport {
 		transport := newTransport(t, proxy)
-		transport.TLS = secure.Client().Transport.(*http.Transport).TLSClientConfig
+		transport.TLS = trusting(secure)
 		return transport
 	}
 	signedIn := func(proxy string) string { return strings.Replace(proxy, "//", "//u:p@", 1) }
@@ -276,6 +339,7 @@ func TestProxies(t *testing.T) {
 		}
 	}
 	mustFail(t, through(plainProxy.URL), get("https://"+host), "407 Proxy Authentication Required")
+	mustFail(t, through("http://127.0.0.1:0"), get("https://"+host), "through the proxy 127.0.0.1:0: dial")
 }
 
 // listen serves one connection.
