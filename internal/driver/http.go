@@ -64,7 +64,8 @@ func (a *attempt) request(ctx context.Context, spec *job.HTTP, s step) (*http.Re
 		response, err := a.send(ctx, transport, request)
 		switch {
 		case err != nil:
-			return nil, fmt.Errorf("%s %s: %w", request.Method, request.URL.Redacted(), err)
+			// A reason goes into notifications, and the rest of a URL may hold a token.
+			return nil, fmt.Errorf("%s %s://%s: %w", request.Method, request.URL.Scheme, request.URL.Host, err)
 		case expected(spec, response.StatusCode):
 			return response, nil
 		case !redirects(response):
@@ -72,7 +73,7 @@ func (a *attempt) request(ctx context.Context, spec *job.HTTP, s step) (*http.Re
 			_ = a.capture(response.Body) // the status is the better reason
 			return response, fmt.Errorf("status %s", response.Status)
 		}
-		response.Body.Close()
+		discard(response)
 		if err := redirect(request, response, spec); err != nil {
 			return response, err
 		}

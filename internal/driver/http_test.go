@@ -111,13 +111,32 @@ func TestRedirects(t *testing.T) {
 	contains(t, r.start(httpJob(job.HTTP{URL: url + "/307?/here", Body: "hi", SecretHeaders: secret})).succeeds().logs(), "[hi]", "X-Token: [redacted]")
 	r.start(httpJob(job.HTTP{URL: url + "/302?" + elsewhere, SecretHeaders: secret})).expect(runs.Failed, "credentials to another server")
 	r.start(httpJob(job.HTTP{URL: url + "/301?/here", Body: "hi"})).expect(runs.Failed, "would turn POST into GET")
-	contains(t, r.start(httpJob(job.HTTP{URL: url + "/303?/here", Body: "hi"})).succeeds().logs(), "GET ", " [] []")
+	seen := r.start(httpJob(job.HTTP{URL: url + "/303?/here", Body: "hi", Headers: map[string]string{"Content-Encoding": "gzip"}})).succeeds().logs()
+	contains(t, seen, "GET ", " [] []")
+	equal(t, strings.Contains(seen, "Content-"), false)
 	r.start(httpJob(job.HTTP{URL: url + "/302?ftp://files"})).expect(runs.Failed, "not to an HTTP URL")
 	plain := map[string]string{"authorization": "mine", "Cookie": "mine"}
 	equal(t, strings.Count(r.start(httpJob(job.HTTP{URL: url + "/302?/here", Headers: plain})).succeeds().logs(), "mine"), 2)
 	equal(t, strings.Count(r.start(httpJob(job.HTTP{URL: url + "/302?" + elsewhere, Headers: plain})).succeeds().logs(), "mine"), 0)
 	r.start(httpJob(job.HTTP{URL: url + "/loop"})).expect(runs.Failed, "more than 10 redirects")
 	equal(t, r.start(httpJob(job.HTTP{URL: url + "/302?/here", ExpectStatus: []int{302}})).succeeds().ExitCode, 302)
+}
+
+func TestARedirectCostsNoConnection(t *testing.T) {
+	url := serve(t, func(w http.ResponseWriter, r *http.Request) {
+		if r.URL.RawQuery == "" {
+			http.Redirect(w, r, "/?"+r.RemoteAddr, http.StatusFound)
+		} else {
+			equal(t, r.RemoteAddr, r.URL.RawQuery)
+		}
+	}).URL
+	newRig(t).start(httpJob(job.HTTP{URL: url})).succeeds()
+}
+
+func TestAReasonShowsNoTokenOfAURL(t *testing.T) {
+	server := serve(t, func(http.ResponseWriter, *http.Request) { panic(http.ErrAbortHandler) })
+	url := strings.Replace(server.URL, "//", "//token@", 1) + "/token?token"
+	equal(t, newRig(t).start(httpJob(job.HTTP{URL: url})).expect(runs.Failed, "").Reason, "GET "+server.URL+": EOF")
 }
 
 func TestNoRequestIsRepeatedUnmarked(t *testing.T) {

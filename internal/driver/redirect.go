@@ -2,6 +2,7 @@ package driver
 
 import (
 	"fmt"
+	"io"
 	"net/http"
 	"strings"
 
@@ -19,11 +20,20 @@ func redirects(response *http.Response) bool {
 	return false
 }
 
+// discard closes a response. It reads a short body first, so that the connection can be reused.
+func discard(response *http.Response) {
+	const short = 4 << 10
+	if 0 < response.ContentLength && response.ContentLength <= short {
+		_, _ = io.Copy(io.Discard, response.Body)
+	}
+	response.Body.Close()
+}
+
 // redirect aims a request where a response says, if that neither leaks a secret nor drops the body.
 func redirect(request *httpconn.Request, response *http.Response, spec *job.HTTP) error {
 	status := response.StatusCode
 	next, err := request.URL.Parse(response.Header.Get("Location"))
-	if err != nil || next.Scheme != "http" && next.Scheme != "https" || next.Host == "" {
+	if err != nil || next.Scheme != "http" && next.Scheme != "https" || next.Hostname() == "" {
 		return fmt.Errorf("status %d: the redirect is not to an HTTP URL", status)
 	}
 	if !strings.EqualFold(next.Host, request.URL.Host) || next.Scheme != request.URL.Scheme {
@@ -36,7 +46,7 @@ func redirect(request *httpconn.Request, response *http.Response, spec *job.HTTP
 	switch {
 	case status == http.StatusSeeOther:
 		request.Body = ""
-		request.Header.Delete("Content-Type")
+		request.Header.Delete("Content-Type", "Content-Encoding", "Content-Language", "Content-Location")
 		if !reads {
 			request.Method = http.MethodGet
 		}
