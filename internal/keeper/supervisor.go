@@ -180,6 +180,7 @@ func (s *supervisor) startNext() {
 func (s *supervisor) adopt(result spawned) {
 	c := s.starting
 	c.pid, c.exit.Started = result.pid, result.err == nil
+	s.tell(report{Tag: c.Tag})
 	if result.err != nil {
 		c.failed(result.err)
 		s.finish(c)
@@ -187,7 +188,6 @@ func (s *supervisor) adopt(result spawned) {
 		c.ended(status)
 	} else {
 		s.byPID[c.pid] = c
-		s.tell(report{Tag: c.Tag})
 	}
 	s.starting = nil
 	clear(s.unclaimed)

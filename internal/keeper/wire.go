@@ -55,7 +55,7 @@ func startRequest(t tag, command *Command, descriptors []*os.File) request {
 	return r
 }
 
-// A report goes from the keeper to the agent. Without an Exit, it says that the command has started.
+// A report goes from the keeper to the agent. Without an Exit, it says that the command's turn is over.
 type report struct {
 	Tag  tag
 	Exit *Exit
