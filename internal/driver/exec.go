@@ -1,11 +1,9 @@
 package driver
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"os"
 	"slices"
 	"sync"
@@ -14,14 +12,6 @@ import (
 
 	"github.com/shoaljob/shoal/internal/keeper"
 	"github.com/shoaljob/shoal/job"
-)
-
-// A command's descriptors.
-const (
-	stdin = iota
-	stdout
-	stderr
-	checkpointFD
 )
 
 var errKeeperDied = errors.New("the keeper process died")
@@ -70,68 +60,6 @@ func (a *attempt) startProcess(ctx context.Context, spec *job.Exec, s step, conn
 	}
 	p.attend(ctx)
 	return p, nil
-}
-
-// input connects the command's stdin to a pipe.
-func (p *process) input() *os.File {
-	theirs, ours, err := os.Pipe()
-	p.connect(ours, theirs, err, stdin)
-	return ours
-}
-
-// output connects descriptors to one pipe.
-func (p *process) output(descriptors ...int) io.Reader {
-	ours, theirs, err := os.Pipe()
-	p.connect(ours, theirs, err, descriptors...)
-	return &drain{file: ours}
-}
-
-func (p *process) connect(ours, theirs *os.File, err error, descriptors ...int) {
-	if err != nil {
-		p.connectErr = err
-		return
-	}
-	p.ours = append(p.ours, ours)
-	for _, fd := range descriptors {
-		p.theirs[fd] = theirs
-	}
-}
-
-func (p *process) disconnect() {
-	for _, file := range p.ours {
-		file.Close()
-	}
-}
-
-// serve has a task run while the command does.
-func (p *process) serve(task func() error) { p.tasks = append(p.tasks, task) }
-
-func (p *process) feed(text string) {
-	if text == "" {
-		return
-	}
-	pipe := p.input()
-	p.serve(func() error {
-		_, _ = pipe.WriteString(text) // a command need not read its input
-		pipe.Close()
-		return nil
-	})
-}
-
-func (p *process) captureOutput(descriptors ...int) {
-	pipe := p.output(descriptors...)
-	p.serve(func() error { return p.attempt.capture(pipe) })
-}
-
-// open makes the command's descriptors, now that its turn has come.
-func (p *process) open(ctx context.Context, user *syscall.Credential, connect func(*process)) ([]*os.File, error) {
-	connect(p)
-	if user != nil {
-		for _, file := range p.theirs {
-			_ = file.Chown(int(user.Uid), int(user.Gid)) // so that it can open /dev/stdout
-		}
-	}
-	return p.theirs[:], cmp.Or(p.connectErr, p.attempt.mayStart(ctx))
 }
 
 // attend sets the tasks going, and lets the attempt stop the command.
@@ -225,31 +153,4 @@ func startError(program string, errno syscall.Errno) error {
 		hint = " (no argument, parameter or checkpoint may hold a NUL byte)"
 	}
 	return fmt.Errorf("start %s: %w%s", program, errno, hint)
-}
-
-// A drain reads a pipe from a command. It ends with the command, which sets the file's deadline,
-// even if the other end was passed to a process that lives on, such as an SSH control master.
-type drain struct {
-	file *os.File
-	// late counts the bytes read since the command's end. No pipe holds more than maxLateBytes.
-	late int
-}
-
-const maxLateBytes = 1 << 20
-
-func (d *drain) Read(p []byte) (int, error) {
-	n, err := d.file.Read(p)
-	if errors.Is(err, syscall.ECONNRESET) { // a socket's way to end, when answers went unread
-		return 0, io.EOF
-	} else if !errors.Is(err, os.ErrDeadlineExceeded) {
-		return n, err
-	}
-	if raw, err := d.file.SyscallConn(); err == nil && d.late < maxLateBytes {
-		_ = raw.Control(func(fd uintptr) { n, _ = syscall.Read(int(fd), p) })
-	}
-	if n <= 0 {
-		return 0, io.EOF
-	}
-	d.late += n
-	return n, nil
 }

@@ -7,6 +7,7 @@ import (
 
 	"github.com/shoaljob/shoal/internal/clock"
 	"github.com/shoaljob/shoal/internal/node"
+	"github.com/shoaljob/shoal/internal/wait"
 )
 
 const (
@@ -46,7 +47,7 @@ func (w *writer) loop() {
 			return
 		}
 		for !w.flush() {
-			if !w.pause(writeRetry) {
+			if !wait.For(e.stopped, writeRetry) {
 				return
 			}
 		}
@@ -104,20 +105,10 @@ func (w *writer) compact() {
 	}
 	if err := e.config.Store.Compact(snapshot); err != nil {
 		e.config.Log.Warn("cannot compact the log", "error", err)
-		w.pause(compactRetry)
+		wait.For(e.stopped, compactRetry)
 		return
 	}
 	e.config.Log.Debug("compacted the log", "revision", snapshot.Revision)
-}
-
-// pause reports whether the engine still runs after the given time.
-func (w *writer) pause(d time.Duration) bool {
-	select {
-	case <-time.After(d):
-		return true
-	case <-w.engine.stopped.Done():
-		return false
-	}
 }
 
 // DiskError is why the data directory cannot be written, or nil.

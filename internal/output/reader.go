@@ -9,6 +9,8 @@ import (
 	"os"
 	"slices"
 	"time"
+
+	"github.com/shoaljob/shoal/internal/wait"
 )
 
 const (
@@ -34,10 +36,8 @@ func (s *Store) Copy(ctx context.Context, w io.Writer, key Key, follow func() bo
 		if !more {
 			return nil
 		}
-		select {
-		case <-ctx.Done():
+		if !wait.For(ctx, followInterval) {
 			return context.Cause(ctx)
-		case <-time.After(followInterval):
 		}
 	}
 }
