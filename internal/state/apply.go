@@ -147,7 +147,7 @@ func (s *State) changeJobs(changes []JobChange) {
 		change := &changes[i]
 		j := s.Job(change.Name)
 		if j == nil {
-			j = &Job{Name: change.Name, Control: &Control{}}
+			j = &Job{Name: change.Name, Control: noControl}
 			added = append(added, j)
 		}
 		notified, bytes := j.notify(), j.bytes()

@@ -40,6 +40,9 @@ type Control struct {
 	Dropped bool  `msg:",omitempty"`
 }
 
+// noControl is shared by the many jobs of which nothing has been asked.
+var noControl = &Control{}
+
 // Pause keeps a shard from the scheduled fires up to Until, which is clock.Never until it resumes.
 type Pause struct {
 	Shard int
