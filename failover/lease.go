@@ -6,9 +6,9 @@ import (
 	"github.com/shoaljob/shoal/internal/quorum"
 )
 
-// Usable is the part of a lease that its holder may run in. The last tenth is left for killing
+// usable is the part of a lease that its holder may run in. The last tenth is left for killing
 // processes, and for clocks that run at different rates.
-func Usable(lease time.Duration) time.Duration { return lease - lease/10 }
+func usable(lease time.Duration) time.Duration { return lease - lease/10 }
 
 // Grant is a voter's yes to one renewal.
 type Grant struct {
@@ -43,7 +43,7 @@ func (l *Lease) Add(from quorum.Seat, grant Grant) {
 // Extend lengthens the lease as far as the grants allow, given the holder's view of the voters.
 func (l *Lease) Extend(voters quorum.Voters, votersAt uint64, length time.Duration) {
 	for _, grant := range l.grants {
-		if until := grant.Sent + Usable(length); until > l.until && l.grantedSince(grant.Sent, voters, votersAt) {
+		if until := grant.Sent + usable(length); until > l.until && l.grantedSince(grant.Sent, voters, votersAt) {
 			l.until = until
 		}
 	}

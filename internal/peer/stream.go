@@ -24,12 +24,12 @@ const (
 	headerBytes    = 8
 )
 
-// ErrVersion means that a peer speaks another version of the protocol.
-var ErrVersion = errors.New("the protocol versions differ: run the same release of Shoal on both agents")
+// errVersion means that a peer speaks another version of the protocol.
+var errVersion = errors.New("the protocol versions differ: run the same release of Shoal on both agents")
 
 // isRefusal tells a peer that will not talk from one that is not there.
 func isRefusal(err error) bool {
-	return errors.Is(err, ErrVersion) || errors.Is(err, clusterkey.ErrWrongKey)
+	return errors.Is(err, errVersion) || errors.Is(err, clusterkey.ErrWrongKey)
 }
 
 // A stream is the sending end of a connection.
@@ -82,7 +82,7 @@ func upgrade(conn net.Conn, version int) error {
 		return conn.SetDeadline(time.Time{})
 	case http.StatusUpgradeRequired:
 		theirs, _ := io.ReadAll(io.LimitReader(reply.Body, 16))
-		return fmt.Errorf("%w (ours is %d, the peer's %s)", ErrVersion, version, strings.TrimSpace(string(theirs)))
+		return fmt.Errorf("%w (ours is %d, the peer's %s)", errVersion, version, strings.TrimSpace(string(theirs)))
 	default:
 		return fmt.Errorf("the peer answered %s", reply.Status)
 	}

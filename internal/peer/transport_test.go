@@ -263,7 +263,7 @@ func TestARefusalSaysWhy(t *testing.T) {
 		differ func(*Config[string])
 		want   error
 	}{
-		"version": {func(c *Config[string]) { c.Version = 2 }, ErrVersion},
+		"version": {func(c *Config[string]) { c.Version = 2 }, errVersion},
 		"key":     {func(c *Config[string]) { c.Ring = clusterkey.NewRing(other) }, clusterkey.ErrWrongKey},
 		"key used too soon": {func(c *Config[string]) {
 			check(t, errors.Join(c.Ring.Install(other), c.Ring.Use(other.Fingerprint())))
