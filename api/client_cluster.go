@@ -67,9 +67,10 @@ func (c *Client) Monitor(ctx context.Context, level string) (io.ReadCloser, erro
 	return c.open(ctx, http.MethodGet, "/v1/agent/monitor"+params{"level": level}.encode(), nil)
 }
 
-// SaveSnapshot reads a snapshot of the cluster's jobs, checkpoints and tokens.
-func (c *Client) SaveSnapshot(ctx context.Context) (io.ReadCloser, error) {
-	return c.open(ctx, http.MethodGet, "/v1/snapshot", nil)
+// SaveSnapshot reads a snapshot of the cluster's jobs, checkpoints and tokens. An agent that reaches
+// no quorum refuses, unless a stale snapshot will do.
+func (c *Client) SaveSnapshot(ctx context.Context, stale bool) (io.ReadCloser, error) {
+	return c.open(ctx, http.MethodGet, "/v1/snapshot"+params{"stale": stale}.encode(), nil)
 }
 
 // RestoreSnapshot restores a snapshot into a cluster that has no jobs.

@@ -539,6 +539,8 @@ paths:
       summary: "A snapshot of jobs, checkpoints and tokens."
       x-role: admin
       x-cluster-wide: true
+      parameters:
+        - {name: stale, in: query, schema: {type: boolean}, description: "Take it without a quorum, though it may lack the latest writes."}
       responses:
         "200": {description: OK, content: {application/octet-stream: {}}}
         default: {$ref: "#/components/responses/Error"}

@@ -3,6 +3,7 @@ package command
 import (
 	"context"
 	"errors"
+	"flag"
 	"fmt"
 	"io"
 )
@@ -21,7 +22,10 @@ func (*snapshot) run(context.Context, *terminal, []string) error {
 	return errors.New("say `shoal snapshot save FILE` or `shoal snapshot restore FILE`")
 }
 
-type snapshotSave struct{ remote }
+type snapshotSave struct {
+	remote
+	stale bool
+}
 
 func (*snapshotSave) help() help {
 	return help{
@@ -32,12 +36,16 @@ func (*snapshotSave) help() help {
 	}
 }
 
+func (c *snapshotSave) flags(f *flag.FlagSet) {
+	f.BoolVar(&c.stale, "stale", false, "Save it without a quorum, though it may lack the latest writes.")
+}
+
 func (c *snapshotSave) run(ctx context.Context, t *terminal, args []string) error {
 	path := args[0]
 	if path == standardStream && t.stdoutIsScreen {
 		return errors.New("a snapshot is not text; name a file, or pipe it somewhere")
 	}
-	body, err := c.client.SaveSnapshot(ctx)
+	body, err := c.client.SaveSnapshot(ctx, c.stale)
 	if err != nil {
 		return err
 	}

@@ -4,12 +4,23 @@ import (
 	"bytes"
 	"net/http"
 	"strconv"
+	"time"
 
 	"github.com/shoaljob/shoal/api"
 	"github.com/shoaljob/shoal/internal/state"
 )
 
+// snapshotPatience lets an agent that has just started hear from the voters.
+const snapshotPatience = time.Second
+
 func (s *Server) saveSnapshot(c *call) (any, error) {
+	stale := c.flag("stale")
+	if c.badQuery != nil {
+		return nil, c.badQuery
+	}
+	if !stale && !s.await(c.Context(), snapshotPatience, func(v View) bool { return v.Quorum }) {
+		return nil, conflict("%s reaches no quorum, so its snapshot may lack the latest writes; ask another agent, or take it as it is with -stale", s.Name)
+	}
 	var snapshot bytes.Buffer
 	if err := s.Agent.SaveSnapshot(&snapshot); err != nil {
 		return nil, err

@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"path/filepath"
 	"testing"
 
 	"github.com/shoaljob/shoal/test/rig"
@@ -60,6 +61,9 @@ func TestASurvivorGoesOnAfterLostQuorum(t *testing.T) {
 	a.Kill()
 	b.Kill()
 	w.awaitStatus(c, "no quorum", "no answer from a, b", "shoal force-leave -lost-quorum")
+	backup := filepath.Join(t.TempDir(), "backup.snap")
+	w.checkRefusal(c.Try("snapshot", "save", backup), "may lack the latest writes", "-stale")
+	c.Shoal("snapshot", "save", "-stale", backup)
 	stalled := len(w.events("ran"))
 	c.Shoal("force-leave", "-lost-quorum")
 	w.awaitVoters(c, "c")
