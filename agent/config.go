@@ -197,7 +197,7 @@ func ipOf(address string) (netip.Addr, bool) {
 func (c *Config) offers() []string {
 	offers := slices.Clone(c.Drivers)
 	for name := range c.Handlers {
-		offers = append(offers, "handler:"+name)
+		offers = append(offers, job.HandlerPrefix+name)
 	}
 	slices.Sort(offers)
 	return slices.Compact(offers)

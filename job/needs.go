@@ -2,6 +2,9 @@ package job
 
 import "slices"
 
+// HandlerPrefix marks a handler's name among a job's Needs.
+const HandlerPrefix = "handler:"
+
 // Needs lists, sorted, what an agent must offer to run all of the job's actions:
 // "exec", "http" and "handler:NAME".
 func (s *Spec) Needs() []string {
@@ -24,7 +27,7 @@ func (a *Action) appendNeeds(needs []string) []string {
 	case a.HTTP != nil:
 		return append(needs, "http")
 	case a.Handler != "":
-		return append(needs, "handler:"+a.Handler)
+		return append(needs, HandlerPrefix+a.Handler)
 	case a.Dataflow != nil:
 		return a.Dataflow.Process.appendNeeds(a.Dataflow.Fetch.appendNeeds(needs))
 	}

@@ -18,6 +18,7 @@ import (
 	"github.com/shoaljob/shoal/internal/names"
 	"github.com/shoaljob/shoal/internal/state"
 	"github.com/shoaljob/shoal/internal/token"
+	"github.com/shoaljob/shoal/internal/wait"
 )
 
 // accessRecheck is how long a stream may outlive its caller's access.
@@ -131,7 +132,7 @@ func (s *Server) watchAccess(c *call) (stop func()) {
 	release := context.AfterFunc(s.closing, cancel)
 	if proof := c.proof; proof != nil {
 		go func() {
-			for err := error(nil); err == nil && sleep(ctx, accessRecheck); {
+			for err := error(nil); err == nil && wait.For(ctx, accessRecheck); {
 				_, err = proof()
 			}
 			cancel()

@@ -14,6 +14,7 @@ import (
 	"github.com/shoaljob/shoal/api"
 	"github.com/shoaljob/shoal/internal/history"
 	"github.com/shoaljob/shoal/internal/state"
+	"github.com/shoaljob/shoal/internal/wait"
 )
 
 const (
@@ -130,7 +131,7 @@ func (s *Server) events(c *call) (_ any, err error) {
 	}
 	stream.out = bufio.NewWriterSize(c.beginStream("text/event-stream"), 32<<10)
 	stream.send(api.Event{Type: api.EventHello, Time: time.Now().UTC()})
-	for spoke := time.Now(); stream.out.Flush() == nil && sleep(c.Context(), eventsPoll) && s.follows(); {
+	for spoke := time.Now(); stream.out.Flush() == nil && wait.For(c.Context(), eventsPoll) && s.follows(); {
 		if now := s.present(); !s.catchUp(&stream, now) {
 			stream.at = now
 			stream.send(api.Event{Type: api.EventReset, Time: time.Now().UTC()})

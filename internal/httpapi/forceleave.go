@@ -6,6 +6,7 @@ import (
 
 	"github.com/shoaljob/shoal/api"
 	"github.com/shoaljob/shoal/internal/state"
+	"github.com/shoaljob/shoal/internal/wait"
 )
 
 func (s *Server) forceLeave(c *call) (any, error) {
@@ -70,7 +71,7 @@ func checkGone(members []api.Member, answered map[string]Vitals, names []string)
 // giveUp allows gossip a moment to notice a member that has only just stopped.
 func (s *Server) giveUp(c *call, name string, prune bool) error {
 	for deadline := time.Now().Add(quorumPatience); len(s.reachable([]string{name})) > 0; {
-		if time.Now().After(deadline) || !sleep(c.Context(), maxPoll) {
+		if time.Now().After(deadline) || !wait.For(c.Context(), maxPoll) {
 			return conflict("%s still gossips, although it does not answer; stop it first", name)
 		}
 	}

@@ -14,6 +14,7 @@ import (
 	"github.com/shoaljob/shoal/internal/history"
 	"github.com/shoaljob/shoal/internal/output"
 	"github.com/shoaljob/shoal/internal/runs"
+	"github.com/shoaljob/shoal/internal/wait"
 )
 
 const (
@@ -189,7 +190,7 @@ func (s *Server) followAll(ctx context.Context, q logQuery, out *chunkWriter) er
 				<-turns
 			})
 		}
-		if done || err != nil || !sleep(ctx, logsPoll) {
+		if done || err != nil || !wait.For(ctx, logsPoll) {
 			return err
 		}
 	}

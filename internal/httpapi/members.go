@@ -11,10 +11,8 @@ import (
 
 	"github.com/shoaljob/shoal/api"
 	"github.com/shoaljob/shoal/internal/state"
+	"github.com/shoaljob/shoal/job"
 )
-
-// handlerOffer marks a Go handler among the things that a member offers.
-const handlerOffer = "handler:"
 
 // holdOf says why a member takes no shards.
 func holdOf(v View, m *state.Member) string {
@@ -65,7 +63,7 @@ func addState(v View, known map[string]api.Member) {
 		m := known[admitted.Name]
 		m.Tags, m.Witness, m.Slots, m.Hold = admitted.Tags, admitted.Witness, admitted.Slots, holdOf(v, admitted)
 		for _, offer := range admitted.Offers {
-			if handler, ok := strings.CutPrefix(offer, handlerOffer); ok {
+			if handler, ok := strings.CutPrefix(offer, job.HandlerPrefix); ok {
 				m.Handlers = append(m.Handlers, handler)
 			} else {
 				m.Drivers = append(m.Drivers, offer)

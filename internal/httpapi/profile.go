@@ -6,6 +6,8 @@ import (
 	"net/http"
 	"runtime/pprof"
 	"time"
+
+	"github.com/shoaljob/shoal/internal/wait"
 )
 
 // profile does without net/http/pprof, whose import would add routes to an embedding program's default mux.
@@ -20,7 +22,7 @@ func (s *Server) profile(c *call) (any, error) {
 		if err := pprof.StartCPUProfile(&data); err != nil {
 			return nil, conflict("%v", err)
 		}
-		sleep(c.Context(), time.Duration(seconds)*time.Second)
+		wait.For(c.Context(), time.Duration(seconds)*time.Second)
 		pprof.StopCPUProfile()
 	case kind == "heap" || kind == "goroutine":
 		_ = pprof.Lookup(kind).WriteTo(&data, 0) // a buffer cannot fail

@@ -161,7 +161,7 @@ func whyBlocked(v View, spec *job.Spec) string {
 			able = append(able, fmt.Sprintf("%s (%s)", m.Name, holdOf(v, m)))
 		}
 	}
-	switch handler, isHandler := strings.CutPrefix(lacking, handlerOffer); {
+	switch handler, isHandler := strings.CutPrefix(lacking, job.HandlerPrefix); {
 	case len(able) > 0:
 		return "no eligible agent: those that fit take no shards: " + some(able)
 	case isHandler:

@@ -8,6 +8,7 @@ import (
 
 	"github.com/shoaljob/shoal/internal/clock"
 	"github.com/shoaljob/shoal/internal/state"
+	"github.com/shoaljob/shoal/internal/wait"
 )
 
 const (
@@ -90,19 +91,9 @@ func (s *Server) await(ctx context.Context, patience time.Duration, holds func(V
 	defer cancel()
 	for pause := minPoll; ; pause = min(pause*3/2, maxPoll) {
 		s.Agent.Read(func(v View) { held = v.State != nil && holds(v) })
-		if held || s.closing.Err() != nil || !sleep(ctx, pause) {
+		if held || s.closing.Err() != nil || !wait.For(ctx, pause) {
 			return held
 		}
-	}
-}
-
-// sleep reports false if ctx ended first.
-func sleep(ctx context.Context, d time.Duration) bool {
-	select {
-	case <-time.After(d):
-		return true
-	case <-ctx.Done():
-		return false
 	}
 }
 
