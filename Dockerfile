@@ -1,4 +1,4 @@
-FROM golang:1.26-bookworm AS build
+FROM golang:1.27-trixie AS build
 WORKDIR /src
 COPY go.mod go.sum ./
 RUN go mod download
@@ -6,7 +6,7 @@ COPY . .
 RUN make dev
 
 # Jobs need a shell, and HTTP jobs need root certificates. Build on this image to add what yours run.
-FROM debian:bookworm-slim
+FROM debian:trixie-slim
 COPY --from=build /etc/ssl/certs/ca-certificates.crt /etc/ssl/certs/
 COPY --from=build /src/shoal /usr/bin/shoal
 RUN useradd --uid 7646 --user-group --home-dir /var/lib/shoal --shell /usr/sbin/nologin shoal \

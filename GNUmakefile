@@ -7,7 +7,7 @@ PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64
 
 ENCODED = $(addprefix ./,$(dir $(wildcard */encoding_gen.go internal/*/encoding_gen.go)))
 
-GOLANGCI_LINT := go run github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.12.2
+GOLANGCI_LINT := go run github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.16.0
 
 .DEFAULT_GOAL := dev
 .PHONY: help dev demo test testrace cov lint generate current settlement console model sim mutants faults bench dist clean

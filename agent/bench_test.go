@@ -41,7 +41,7 @@ func benchmarkStep(b *testing.B, agents int, onVoter bool) {
 		return nil
 	})
 	on := func(node, name, handler string, upstreams ...string) job.Spec {
-		return job.Spec{Name: name, Require: map[string]string{"node": node}, DependsOn: upstreams, Action: job.Action{Handler: handler}}
+		return job.Spec{Name: name, Require: map[string]string{"node": node}, DependsOn: upstreams, Handler: handler}
 	}
 	must(client.Apply(b.Context(), api.ApplyRequest{Jobs: []job.Spec{
 		on("1", "top", "top"), on("2", "left", "upstream", "top"), on("3", "right", "upstream", "top"), on(last, "step", "step", "left", "right"),

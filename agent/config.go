@@ -166,7 +166,7 @@ func (c *Config) checkRegistered() error {
 		if handler == nil {
 			return fmt.Errorf("the handler %q is nil", name)
 		}
-		if err := (&job.Spec{Name: "any", Action: job.Action{Handler: name}}).Validate(); err != nil {
+		if err := (&job.Spec{Name: "any", Handler: name}).Validate(); err != nil {
 			return fmt.Errorf("no job could name the handler %q: %w", name, err)
 		}
 	}

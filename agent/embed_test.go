@@ -57,7 +57,7 @@ func TestCommandsRunOnlyWhereTheyAreAllowed(t *testing.T) {
 	t.Parallel()
 	mark := filepath.Join(t.TempDir(), "mark")
 	first, client := embed(t, agent.Config{Node: "plain", Jobs: []job.Spec{
-		{Name: "command", Action: job.Action{Exec: &job.Exec{Command: []string{"touch", mark}}}},
+		{Name: "command", Exec: &job.Exec{Command: []string{"touch", mark}}},
 	}})
 	fire := must(client.Trigger(t.Context(), "command", api.TriggerRequest{}))
 	status := must(client.Fire(t.Context(), "command", fire.ID, 200*time.Millisecond))

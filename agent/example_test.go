@@ -29,8 +29,8 @@ func Example() {
 		Handlers: map[string]job.Handler{"greet": job.HandlerFunc(greet)},
 		Jobs: []job.Spec{{
 			Name: "greet", Param: "world",
-			Timing: job.Timing{Every: 100 * time.Millisecond},
-			Action: job.Action{Handler: "greet"},
+			Every:   100 * time.Millisecond,
+			Handler: "greet",
 		}},
 	})
 	check(err)
@@ -85,7 +85,7 @@ func ExampleConfig_strategies() {
 		Node: "billing-1", Dev: true, Bind: "127.0.0.1:0", HTTPAddr: "127.0.0.1:0",
 		Strategies: map[string]sharding.Strategy{"all-on-last": sharding.StrategyFunc(allOnLast)},
 		Handlers:   map[string]job.Handler{"report": job.HandlerFunc(report)},
-		Jobs:       []job.Spec{{Name: "report", Strategy: "all-on-last", Action: job.Action{Handler: "report"}}},
+		Jobs:       []job.Spec{{Name: "report", Strategy: "all-on-last", Handler: "report"}},
 	})
 	check(err)
 	ctx := context.Background()

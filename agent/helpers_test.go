@@ -57,7 +57,7 @@ func (h handlers) config() agent.Config {
 func succeed(context.Context, *job.Run) error { return nil }
 
 func calling(name string, shards int) job.Spec {
-	return job.Spec{Name: name, Shards: shards, Action: job.Action{Handler: name}}
+	return job.Spec{Name: name, Shards: shards, Handler: name}
 }
 
 // embed starts an agent on real ports, and shuts it down at the end.

@@ -57,7 +57,7 @@ func (r *receiver) await(t *testing.T, want ...string) {
 }
 
 func awaitNotifyProblem(a *rig.Agent, on string) {
-	rig.Await(a, (*api.Client).Status, func(status *api.Status) error {
+	a.Await((*api.Client).Status, func(status *api.Status) error {
 		i := slices.IndexFunc(status.Problems, func(p api.Problem) bool { return p.Code == "notify-failing" })
 		if (i < 0) != (on == "") || (i >= 0 && status.Problems[i].Node != on) {
 			return fmt.Errorf("the problems are %+v", status.Problems)

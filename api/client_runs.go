@@ -45,27 +45,27 @@ type EventQuery struct {
 
 // Trigger fires a job now.
 func (c *Client) Trigger(ctx context.Context, name string, req TriggerRequest) (*Fire, error) {
-	return call[Fire](ctx, c, http.MethodPost, jobPath(name, "/trigger"), req)
+	return c.call[Fire](ctx, http.MethodPost, jobPath(name, "/trigger"), req)
 }
 
 // Backfill runs the fires of a range of dates.
 func (c *Client) Backfill(ctx context.Context, name string, req BackfillRequest) (*FireList, error) {
-	return call[FireList](ctx, c, http.MethodPost, jobPath(name, "/backfill"), req)
+	return c.call[FireList](ctx, http.MethodPost, jobPath(name, "/backfill"), req)
 }
 
 // Cancel stops runs.
 func (c *Client) Cancel(ctx context.Context, name string, req CancelRequest) (*Written, error) {
-	return call[Written](ctx, c, http.MethodPost, jobPath(name, "/cancel"), req)
+	return c.call[Written](ctx, http.MethodPost, jobPath(name, "/cancel"), req)
 }
 
 // Fire says how far a fire has come, after waiting up to a minute for it to be done.
 func (c *Client) Fire(ctx context.Context, name, id string, wait time.Duration) (*FireStatus, error) {
-	return get[FireStatus](ctx, c, jobPath(name, "/fires/"+segment(id)), params{"wait": wait})
+	return c.get[FireStatus](ctx, jobPath(name, "/fires/"+segment(id)), params{"wait": wait})
 }
 
 // History reads a page of run records.
 func (c *Client) History(ctx context.Context, q HistoryQuery) (*History, error) {
-	return get[History](ctx, c, "/v1/history", params{
+	return c.get[History](ctx, "/v1/history", params{
 		"job": q.Job, "node": q.Node, "fire": q.Fire, "shard": q.Shard, "outcome": strings.Join(q.Outcomes, ","),
 		"since": q.Since, "until": q.Until, "cursor": q.Cursor, "limit": q.Limit,
 	})
@@ -74,17 +74,17 @@ func (c *Client) History(ctx context.Context, q HistoryQuery) (*History, error) 
 // Logs streams the output of a job's runs.
 func (c *Client) Logs(ctx context.Context, name string, q LogQuery) iter.Seq2[LogChunk, error] {
 	query := params{"run": q.Run, "fire": q.Fire, "shard": q.Shard, "follow": q.Follow}
-	return stream[LogChunk](ctx, c, jobPath(name, "/logs")+query.encode(), "")
+	return c.stream[LogChunk](ctx, jobPath(name, "/logs")+query.encode(), "")
 }
 
 // Events streams changes until ctx ends or the connection does. To resume, pass the last ID as After.
 func (c *Client) Events(ctx context.Context, q EventQuery) iter.Seq2[Event, error] {
 	query := params{"after": q.After, "job": q.Job, "types": strings.Join(q.Types, ",")}
-	return stream[Event](ctx, c, "/v1/events"+query.encode(), "data: ")
+	return c.stream[Event](ctx, "/v1/events"+query.encode(), "data: ")
 }
 
 // stream decodes the JSON on each line of a response that starts with marker.
-func stream[T any](ctx context.Context, c *Client, path, marker string) iter.Seq2[T, error] {
+func (c *Client) stream[T any](ctx context.Context, path, marker string) iter.Seq2[T, error] {
 	return func(yield func(T, error) bool) {
 		var zero T
 		body, err := c.open(ctx, http.MethodGet, path, nil)

@@ -48,24 +48,24 @@ func segment(name string) string {
 	return url.PathEscape(name)
 }
 
-func get[T any](ctx context.Context, c *Client, path string, query params) (*T, error) {
-	return call[T](ctx, c, http.MethodGet, path+query.encode(), nil)
+func (c *Client) get[T any](ctx context.Context, path string, query params) (*T, error) {
+	return c.call[T](ctx, http.MethodGet, path+query.encode(), nil)
 }
 
-func call[T any](ctx context.Context, c *Client, method, path string, request any) (*T, error) {
+func (c *Client) call[T any](ctx context.Context, method, path string, request any) (*T, error) {
 	ctx, cancel := context.WithTimeout(ctx, answerTimeout)
 	defer cancel()
 	if request == nil {
-		return exchange[T](ctx, c, method, path, nil)
+		return c.exchange[T](ctx, method, path, nil)
 	}
 	body, err := json.Marshal(request)
 	if err != nil {
 		return nil, err
 	}
-	return exchange[T](ctx, c, method, path, bytes.NewReader(body))
+	return c.exchange[T](ctx, method, path, bytes.NewReader(body))
 }
 
-func exchange[T any](ctx context.Context, c *Client, method, path string, request io.Reader) (*T, error) {
+func (c *Client) exchange[T any](ctx context.Context, method, path string, request io.Reader) (*T, error) {
 	body, err := c.open(ctx, method, path, request)
 	if err != nil {
 		return nil, err

@@ -45,9 +45,9 @@ func smallJobs(n int) []Spec {
 	specs := make([]Spec, n)
 	for i := range specs {
 		specs[i] = Spec{
-			Name:   fmt.Sprint("job-", i),
-			Timing: Timing{Cron: []string{fmt.Sprintf("%d %d * * *", i%60, i%24)}},
-			Action: Action{HTTP: &HTTP{URL: fmt.Sprint("http://127.0.0.1:8080/run/", i)}},
+			Name: fmt.Sprint("job-", i),
+			Cron: []string{fmt.Sprintf("%d %d * * *", i%60, i%24)},
+			HTTP: &HTTP{URL: fmt.Sprint("http://127.0.0.1:8080/run/", i)},
 		}
 	}
 	return specs

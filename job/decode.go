@@ -79,21 +79,21 @@ func (d *decoder) attribute(keys []key, name string, at hcl.Range, expr hclsynta
 	case *negated:
 		*field = negated(!d.flag(name, expr))
 	case *int:
-		*field = nonZero(d, k, expr, d.number)
+		*field = d.nonZero(k, expr, d.number)
 	case *time.Duration:
-		*field = nonZero(d, k, expr, d.duration)
+		*field = d.nonZero(k, expr, d.duration)
 	case *[]string:
-		*field = listOf(d, name, expr, d.text)
+		*field = d.listOf(name, expr, d.text)
 	case *oneOrMore:
 		*field = d.oneOrMore(name, expr)
 	case *[]int:
-		*field = listOf(d, name, expr, d.number)
+		*field = d.listOf(name, expr, d.number)
 	case *map[string]string:
-		*field = mapOf(d, name, expr, d.text)
+		*field = d.mapOf(name, expr, d.text)
 	case **Secret:
 		*field = new(d.secret(name, expr))
 	case *map[string]Secret:
-		*field = mapOf(d, name, expr, d.secret)
+		*field = d.mapOf(name, expr, d.secret)
 	default:
 		d.fail(at, "Unsupported argument", "%s is a block; write %[1]s { … } without =", name)
 	}
@@ -103,7 +103,7 @@ func (d *decoder) attribute(keys []key, name string, at hcl.Range, expr hclsynta
 type reader[T any] func(name string, expr hclsyntax.Expression) T
 
 // nonZero refuses a zero that would silently stand for something else.
-func nonZero[T int | time.Duration](d *decoder, k key, expr hclsyntax.Expression, read reader[T]) T {
+func (d *decoder) nonZero[T int | time.Duration](k key, expr hclsyntax.Expression, read reader[T]) T {
 	before := len(d.diags)
 	n := read(k.name, expr)
 	if n == 0 && k.fallback != nil && len(d.diags) == before {
@@ -112,7 +112,7 @@ func nonZero[T int | time.Duration](d *decoder, k key, expr hclsyntax.Expression
 	return n
 }
 
-func listOf[T any](d *decoder, name string, expr hclsyntax.Expression, read reader[T]) []T {
+func (d *decoder) listOf[T any](name string, expr hclsyntax.Expression, read reader[T]) []T {
 	tuple, ok := expr.(*hclsyntax.TupleConsExpr)
 	if !ok {
 		d.expect(name, expr, "a list in brackets")
@@ -129,10 +129,10 @@ func (d *decoder) oneOrMore(name string, expr hclsyntax.Expression) []string {
 	if len(tuple.Exprs) == 0 {
 		d.expect(name, expr, "a string or a list of at least one; leave it out for a job that runs on demand")
 	}
-	return listOf(d, name, expr, d.text)
+	return d.listOf(name, expr, d.text)
 }
 
-func mapOf[T any](d *decoder, name string, expr hclsyntax.Expression, read reader[T]) map[string]T {
+func (d *decoder) mapOf[T any](name string, expr hclsyntax.Expression, read reader[T]) map[string]T {
 	entries := map[string]T{}
 	d.eachEntry(name, expr, `a map such as { name = "value" }`, func(entry string, item hclsyntax.ObjectConsItem) {
 		entries[entry] = read(name+"."+entry, item.ValueExpr)

@@ -85,8 +85,8 @@ func checkTextSurvives(t *testing.T, text string) {
 	t.Helper()
 	checkRoundTrip(t, Spec{
 		Name: "j", Description: text, Require: map[string]string{"k" + text: text, "for": text},
-		Timing: Timing{Every: time.Duration(len(text)+1) * 30 * time.Minute},
-		Action: Action{Exec: &Exec{Command: []string{"echo", strings.ReplaceAll(text, "\x00", "")}, Stdin: text}},
+		Every: time.Duration(len(text)+1) * 30 * time.Minute,
+		Exec:  &Exec{Command: []string{"echo", strings.ReplaceAll(text, "\x00", "")}, Stdin: text},
 	})
 }
 
@@ -108,7 +108,7 @@ func TestAnyTextSurvivesFormat(t *testing.T) {
 
 func TestLongScriptsSurviveFormat(t *testing.T) {
 	for _, lines := range []int{maxBreaks / 4, maxBreaks} {
-		checkRoundTrip(t, Spec{Name: "j", Action: Action{Exec: &Exec{Shell: strings.Repeat("a $b ${c} %d\n", lines)}}})
+		checkRoundTrip(t, Spec{Name: "j", Exec: &Exec{Shell: strings.Repeat("a $b ${c} %d\n", lines)}})
 	}
 }
 

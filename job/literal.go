@@ -36,18 +36,18 @@ func (d *decoder) text(name string, expr hclsyntax.Expression) string {
 }
 
 func (d *decoder) flag(name string, expr hclsyntax.Expression) bool {
-	return convert(d, name, expr, "true or false", strconv.ParseBool)
+	return d.convert(name, expr, "true or false", strconv.ParseBool)
 }
 
 func (d *decoder) number(name string, expr hclsyntax.Expression) int {
-	return convert(d, name, expr, "a whole number, and not negative", strconv.Atoi)
+	return d.convert(name, expr, "a whole number, and not negative", strconv.Atoi)
 }
 
 func (d *decoder) duration(name string, expr hclsyntax.Expression) time.Duration {
-	return convert(d, name, expr, `a duration with a unit, such as "500ms", "90s", "1h30m" or "7d"`, parseDuration)
+	return d.convert(name, expr, `a duration with a unit, such as "500ms", "90s", "1h30m" or "7d"`, parseDuration)
 }
 
-func convert[T any](d *decoder, name string, expr hclsyntax.Expression, form string, parse func(string) (T, error)) (value T) {
+func (d *decoder) convert[T any](name string, expr hclsyntax.Expression, form string, parse func(string) (T, error)) (value T) {
 	if text, ok := d.scalar(name, expr, form); ok {
 		var err error
 		if value, err = parse(text); err != nil {

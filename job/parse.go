@@ -123,7 +123,7 @@ func (s section) parse() parsed {
 
 func (d *decoder) job(b *hclsyntax.Block) {
 	before := len(d.diags)
-	job := &placedSpec{Spec{Timing: Timing{Calendar: &Calendar{}}}, b.DefRange()}
+	job := &placedSpec{Spec{Calendar: &Calendar{}}, b.DefRange()}
 	d.block(b, &job.Spec)
 	if job.Calendar.empty() {
 		job.Calendar = nil

@@ -230,7 +230,7 @@ func TestValuesArriveAsWritten(t *testing.T) {
 }
 
 func TestParseFillsInNoDefaults(t *testing.T) {
-	want := Spec{Name: "j", Action: Action{Exec: &Exec{Shell: "true"}}}
+	want := Spec{Name: "j", Exec: &Exec{Shell: "true"}}
 	if got := parseOne(t, jobWith("depends_on = []; require = {}; exclusive = true")); !reflect.DeepEqual(got, want) {
 		t.Errorf("got %+v", got)
 	}
@@ -297,7 +297,7 @@ func writeFiles(t *testing.T, files map[string]string) {
 }
 
 func namedJob(name string) string {
-	return string(Format(Spec{Name: name, Action: Action{Handler: "h"}}))
+	return string(Format(Spec{Name: name, Handler: "h"}))
 }
 
 func TestLoadWalksDirectories(t *testing.T) {

@@ -33,11 +33,11 @@ func TestWithDefaultsIsCanonical(t *testing.T) {
 }
 
 func TestEqualIgnoresOnlyDefaultsAndEmpties(t *testing.T) {
-	plain := Spec{Name: "j", Action: Action{HTTP: &HTTP{URL: "http://a"}}}
+	plain := Spec{Name: "j", HTTP: &HTTP{URL: "http://a"}}
 	spelt := Spec{
 		Name: "j", Shards: 1, Strategy: "balanced", Misfire: MisfireOnce, CatchUp: 24 * time.Hour, OnCrash: OnCrashRerun, MaxRecoveries: 3,
-		Timing: Timing{Cron: []string{}, Calendar: &Calendar{}}, Require: map[string]string{}, Notify: []Notify{},
-		Action: Action{HTTP: &HTTP{URL: "http://a", Method: "get", TLS: &TLS{}}},
+		Cron: []string{}, Calendar: &Calendar{}, Require: map[string]string{}, Notify: []Notify{},
+		HTTP: &HTTP{URL: "http://a", Method: "get", TLS: &TLS{}},
 	}
 	if !plain.Equal(&spelt) {
 		t.Error("defaults make a difference")
@@ -49,14 +49,14 @@ func TestEqualIgnoresOnlyDefaultsAndEmpties(t *testing.T) {
 
 func TestProcessPostsByDefault(t *testing.T) {
 	endpoint := Action{HTTP: &HTTP{URL: "http://a"}}
-	flow := Spec{Action: Action{Dataflow: &Dataflow{Fetch: endpoint, Process: endpoint}}}.WithDefaults().Dataflow
+	flow := Spec{Dataflow: &Dataflow{Fetch: endpoint, Process: endpoint}}.WithDefaults().Dataflow
 	if fetch, process := flow.Fetch.HTTP.Method, flow.Process.HTTP.Method; fetch != "GET" || process != "POST" {
 		t.Errorf("fetch uses %s, and process %s", fetch, process)
 	}
 }
 
 func TestNames(t *testing.T) {
-	validate := func(name string) error { return (&Spec{Name: name, Action: Action{Handler: "h"}}).Validate() }
+	validate := func(name string) error { return (&Spec{Name: name, Handler: "h"}).Validate() }
 	for _, name := range []string{"a", "9", "_x", "a.b-c_d", "结算", "हिन्दी", strings.Repeat("n", 128)} {
 		if err := validate(name); err != nil {
 			t.Error(err)
@@ -72,7 +72,7 @@ func TestNames(t *testing.T) {
 func TestValidateRefusesWhatAFileCannotSay(t *testing.T) {
 	spec := Spec{
 		Name: "j", Shards: -1, MaxParallel: -1, Timeout: 30, DependsOn: make([]string, maxUpstreams+1),
-		Action: Action{Exec: &Exec{Shell: "true", Env: map[string]string{"A": "\xff"}}},
+		Exec: &Exec{Shell: "true", Env: map[string]string{"A": "\xff"}},
 	}
 	err := fmt.Sprint(spec.Validate())
 	for _, want := range []string{"shards: must be", "max_parallel: must be", "timeout: must be", "depends_on: has 1001", "exec.env: is not valid UTF-8"} {

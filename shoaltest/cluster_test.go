@@ -22,7 +22,7 @@ import (
 
 var counting = agent.Config{
 	Handlers: map[string]job.Handler{"count": countToTen},
-	Jobs:     []job.Spec{{Name: "count", Shards: 3, Action: job.Action{Handler: "count"}}},
+	Jobs:     []job.Spec{{Name: "count", Shards: 3, Handler: "count"}},
 }
 
 func inBubble(t *testing.T, test func(*testing.T)) {
@@ -69,7 +69,7 @@ func TestAFailureInATestPagesNobody(t *testing.T) {
 	broken := job.HandlerFunc(func(context.Context, *job.Run) error { return errors.New("broken") })
 	synctest.Test(t, func(t *testing.T) {
 		cluster := shoaltest.NewCluster(t, 1, agent.Config{Handlers: map[string]job.Handler{"broken": broken}})
-		cluster.Apply(job.Spec{Name: "broken", Action: job.Action{Handler: "broken"}, Notify: []job.Notify{{Type: "webhook", URL: pager.URL}}})
+		cluster.Apply(job.Spec{Name: "broken", Handler: "broken", Notify: []job.Notify{{Type: "webhook", URL: pager.URL}}})
 		if status := cluster.Wait(cluster.Trigger("broken")); status.Outcome != api.Failed {
 			t.Errorf("%+v", status)
 		}
@@ -80,7 +80,7 @@ func TestAFailureInATestPagesNobody(t *testing.T) {
 func TestSchedulesFollowTheVirtualClock(t *testing.T) {
 	inBubble(t, func(t *testing.T) {
 		cluster := shoaltest.NewCluster(t, 1, agent.Config{Handlers: counting.Handlers})
-		cluster.Apply(job.Spec{Name: "often", Timing: job.Timing{Every: 20 * time.Second}, Action: job.Action{Handler: "count"}})
+		cluster.Apply(job.Spec{Name: "often", Every: 20 * time.Second, Handler: "count"})
 		time.Sleep(70 * time.Second)
 
 		var fires []string
@@ -98,7 +98,7 @@ func TestHistoryIsWholeAndInOrder(t *testing.T) {
 		const shards = api.MaxHistoryPage/2 + 1
 		idle := job.HandlerFunc(func(context.Context, *job.Run) error { return nil })
 		cluster := shoaltest.NewCluster(t, 1, agent.Config{Handlers: map[string]job.Handler{"idle": idle}})
-		cluster.Apply(job.Spec{Name: "wide", Shards: shards, Action: job.Action{Handler: "idle"}})
+		cluster.Apply(job.Spec{Name: "wide", Shards: shards, Handler: "idle"})
 		fires := []api.Fire{cluster.Trigger("wide"), cluster.Trigger("wide")}
 		cluster.Wait(fires[1])
 
@@ -126,7 +126,7 @@ func startStuck(t *testing.T) (*shoaltest.Cluster, *stuck, agent.Config) {
 	teardown := job.HandlerFunc(func(context.Context, *job.Run) error { s.teardowns.Add(1); return nil })
 	config := agent.Config{Handlers: map[string]job.Handler{"stuck": s, "teardown": teardown}}
 	cluster := shoaltest.NewCluster(t, 3, config)
-	cluster.Apply(job.Spec{Name: "stuck", Action: job.Action{Handler: "stuck"}, Teardown: &job.Action{Handler: "teardown"}})
+	cluster.Apply(job.Spec{Name: "stuck", Handler: "stuck", Teardown: &job.Action{Handler: "teardown"}})
 	return cluster, s, config
 }
 
@@ -252,7 +252,7 @@ func TestMisuseFailsTheTestWithTheReason(t *testing.T) {
 			c.Add(agent.Config{Handlers: map[string]job.Handler{"none": nil}})
 		},
 		"typo cannot run": func(_ testing.TB, c *shoaltest.Cluster) {
-			c.Apply(job.Spec{Name: "typo", Action: job.Action{Handler: "cuont"}})
+			c.Apply(job.Spec{Name: "typo", Handler: "cuont"})
 			c.Wait(c.Trigger("typo"))
 		},
 	} {

@@ -15,7 +15,7 @@ import (
 // Apply creates or updates jobs. For those in files, see [job.Load] and [job.Parse].
 func (c *Cluster) Apply(jobs ...job.Spec) {
 	c.t.Helper()
-	ask(c, func(ctx context.Context, client *api.Client) (*api.Applied, error) {
+	c.ask(func(ctx context.Context, client *api.Client) (*api.Applied, error) {
 		return client.Apply(ctx, api.ApplyRequest{Jobs: jobs})
 	})
 }
@@ -33,7 +33,7 @@ func (c *Cluster) Trigger(name string) api.Fire {
 func (c *Cluster) Wait(fire api.Fire) api.FireStatus {
 	c.t.Helper()
 	for unhindered := time.Now(); ; {
-		status := ask(c, func(ctx context.Context, client *api.Client) (*api.FireStatus, error) {
+		status := c.ask(func(ctx context.Context, client *api.Client) (*api.FireStatus, error) {
 			return client.Fire(ctx, fire.Job, fire.ID, time.Second)
 		})
 		switch {
@@ -63,7 +63,7 @@ func (c *Cluster) waitDownstream(upstream *api.Job, fireTime time.Time) {
 
 func (c *Cluster) job(name string) *api.Job {
 	c.t.Helper()
-	return ask(c, func(ctx context.Context, client *api.Client) (*api.Job, error) { return client.Job(ctx, name) })
+	return c.ask(func(ctx context.Context, client *api.Client) (*api.Job, error) { return client.Job(ctx, name) })
 }
 
 // History returns the records of a job's runs that have ended. They are in the order of their
@@ -71,7 +71,7 @@ func (c *Cluster) job(name string) *api.Job {
 func (c *Cluster) History(name string) (runs []api.Run) {
 	c.t.Helper()
 	for query := (api.HistoryQuery{Job: name, Limit: api.MaxHistoryPage}); ; {
-		page := ask(c, func(ctx context.Context, client *api.Client) (*api.History, error) { return client.History(ctx, query) })
+		page := c.ask(func(ctx context.Context, client *api.Client) (*api.History, error) { return client.History(ctx, query) })
 		runs = append(runs, page.Runs...)
 		if query.Cursor = page.Next; query.Cursor == "" {
 			break
@@ -88,7 +88,7 @@ func (c *Cluster) History(name string) (runs []api.Run) {
 }
 
 // ask makes a request, and again while the agent cannot answer for the moment, as during a failover.
-func ask[T any](c *Cluster, request func(context.Context, *api.Client) (*T, error)) *T {
+func (c *Cluster) ask[T any](request func(context.Context, *api.Client) (*T, error)) *T {
 	c.t.Helper()
 	ctx, cancel := context.WithTimeout(c.t.Context(), patience)
 	defer cancel()

@@ -18,10 +18,10 @@ var config = agent.Config{
 	Dev:      true,
 	Handlers: map[string]job.Handler{"greet": job.HandlerFunc(greet)},
 	Jobs: []job.Spec{{
-		Name:   "greet",
-		Timing: job.Timing{Every: time.Second},
-		Shards: 2,
-		Action: job.Action{Handler: "greet"},
+		Name:    "greet",
+		Every:   time.Second,
+		Shards:  2,
+		Handler: "greet",
 	}},
 }
 

@@ -67,7 +67,7 @@ func settleUnderFaults(t *testing.T, db *database, orders int) []api.Run {
 	cluster, gate := rig.New(t, "-lease", "2s"), newGate(db, orders)
 	a, b, c := addService(cluster, db, "a"), addService(cluster, db, "b"), addService(cluster, db, "c")
 	cluster.Settle()
-	rig.Await(a, rig.Shards(monthEnd.Name), nil)
+	a.Await(rig.Shards(monthEnd.Name), nil)
 	began := time.Now()
 	fire, err := a.Client().Trigger(t.Context(), monthEnd.Name, api.TriggerRequest{})
 	rig.Check(t, err)

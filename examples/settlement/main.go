@@ -18,11 +18,11 @@ import (
 )
 
 var monthEnd = job.Spec{
-	Name:   "settle",
-	Timing: job.Timing{Cron: []string{"0 2 1 * *"}},
-	Shards: 10,
-	Retry:  &job.Retry{Attempts: 5, Backoff: 10 * time.Second},
-	Action: job.Action{Handler: "settle"},
+	Name:    "settle",
+	Cron:    []string{"0 2 1 * *"},
+	Shards:  10,
+	Retry:   &job.Retry{Attempts: 5, Backoff: 10 * time.Second},
+	Handler: "settle",
 }
 
 func main() {

@@ -34,7 +34,7 @@ func newDesk(t *testing.T, blocks ...job.Notify) *desk {
 
 func record(fire int64, shard int, outcome runs.Outcome) *runs.Record {
 	at := start + fire*minute
-	return &runs.Record{Job: "j", Shard: shard, Fire: runs.Fire{Time: at}, Attempt: runs.Attempt{Started: at, Ended: at, Outcome: outcome}}
+	return &runs.Record{Job: "j", Shard: shard, Fire: runs.Fire{Time: at}, Started: at, Ended: at, Outcome: outcome}
 }
 
 func (d *desk) end(fire int64, outcome runs.Outcome, shards ...int) {

@@ -33,7 +33,7 @@ const kinds = 4
 func (k Kind) String() string { return [...]string{"failure", "missed", "overlong", "recovery"}[k] }
 
 // anyRun concerns every block that takes its kind at all.
-var anyRun = &runs.Record{Attempt: runs.Attempt{TimedOut: true, Ended: math.MaxInt64}}
+var anyRun = &runs.Record{TimedOut: true, Ended: math.MaxInt64}
 
 func (k Kind) concerns(block *job.Notify, r *runs.Record) bool {
 	switch {

@@ -32,7 +32,7 @@ func failAt(n int) string {
 
 func (r *rig) flow(flow job.Dataflow, fetch, process string) *trial {
 	flow.Fetch, flow.Process = *r.sh(fetch), *r.sh(process)
-	return r.start(job.Spec{Action: job.Action{Dataflow: &flow}})
+	return r.start(job.Spec{Dataflow: &flow})
 }
 
 func (tr *trial) counted(processed, failed int64, checkpoint string) {
@@ -117,9 +117,9 @@ func TestDataflowOverHTTP(t *testing.T) {
 		}
 	}).URL
 	r := newRig(t)
-	r.start(job.Spec{Action: job.Action{Dataflow: &job.Dataflow{
+	r.start(job.Spec{Dataflow: &job.Dataflow{
 		Fetch: httpJob(job.HTTP{URL: url + "/fetch"}).Action, Process: httpJob(job.HTTP{URL: url}).Action,
 		Stream: true, Batch: 12, Chunk: 3, Workers: 2,
-	}}}).expect(runs.Failed, "bad item").counted(34, 2, "25")
+	}}).expect(runs.Failed, "bad item").counted(34, 2, "25")
 	equal(t, posts.Load(), 12)
 }

@@ -94,6 +94,7 @@ func coresBusy() bool {
 // runnableThreads reads the 3 in "0.20 0.18 0.12 3/80 11206".
 func runnableThreads(load string) int {
 	head, _, _ := strings.Cut(load, "/")
-	count, _ := strconv.Atoi(head[strings.LastIndexByte(head, ' ')+1:])
+	_, last, _ := strings.CutLast(head, " ")
+	count, _ := strconv.Atoi(last)
 	return count
 }

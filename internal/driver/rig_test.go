@@ -161,11 +161,11 @@ func (r *rig) sh(script string) *job.Action {
 
 func (r *rig) shell(script string) job.Spec { return job.Spec{Action: *r.sh(script)} }
 
-func execJob(spec job.Exec) job.Spec { return job.Spec{Action: job.Action{Exec: &spec}} }
+func execJob(spec job.Exec) job.Spec { return job.Spec{Exec: &spec} }
 
-func httpJob(spec job.HTTP) job.Spec { return job.Spec{Action: job.Action{HTTP: &spec}} }
+func httpJob(spec job.HTTP) job.Spec { return job.Spec{HTTP: &spec} }
 
-func handlerJob(name string) job.Spec { return job.Spec{Action: job.Action{Handler: name}} }
+func handlerJob(name string) job.Spec { return job.Spec{Handler: name} }
 
 func (r *rig) write(name, content string) string {
 	path := filepath.Join(r.dir, name)

@@ -54,7 +54,7 @@ func (e *Engine) Submit(ctx context.Context, request state.Request) (*state.Rece
 		e.receipts[request.ID] = answer
 		n.Submit(&request, now)
 	})
-	receipt, err := await(ctx, e, answer)
+	receipt, err := e.await(ctx, answer)
 	if err != nil {
 		e.Tell(func(n *node.Node, _ clock.Now) {
 			delete(e.receipts, request.ID)
@@ -68,7 +68,7 @@ func (e *Engine) Submit(ctx context.Context, request state.Request) (*state.Rece
 func (e *Engine) DeclareQuorumLost(ctx context.Context) error {
 	answer := make(chan error, 1)
 	e.Tell(func(n *node.Node, now clock.Now) { answer <- n.DeclareQuorumLost(now) })
-	refusal, err := await(ctx, e, answer)
+	refusal, err := e.await(ctx, answer)
 	if err != nil {
 		return err
 	}
@@ -81,7 +81,7 @@ func (e *Engine) checkpoint(ctx context.Context, handle uint64, value string) er
 		e.saves[handle] = saved
 		n.Checkpoint(handle, value, now)
 	})
-	_, err := await(ctx, e, saved)
+	_, err := e.await(ctx, saved)
 	return err
 }
 
@@ -101,7 +101,7 @@ func (e *Engine) answer(out *node.Output) {
 	}
 }
 
-func await[T any](ctx context.Context, e *Engine, answer <-chan T) (value T, err error) {
+func (e *Engine) await[T any](ctx context.Context, answer <-chan T) (value T, err error) {
 	select {
 	case value = <-answer:
 		return value, nil

@@ -53,9 +53,9 @@ func open(t testing.TB, limits Limits) *Store {
 func record(job string, outcome runs.Outcome) runs.Record {
 	now := time.Now().UnixMilli()
 	return runs.Record{
-		Job:     job,
-		Fire:    runs.Fire{Time: now - 10},
-		Attempt: runs.Attempt{Number: 1, Node: "node-1", Started: now - 7, Ended: now, Outcome: outcome},
+		Job:    job,
+		Fire:   runs.Fire{Time: now - 10},
+		Number: 1, Node: "node-1", Started: now - 7, Ended: now, Outcome: outcome,
 	}
 }
 
@@ -130,8 +130,7 @@ func TestFlushesByItselfIntoFewBlocks(t *testing.T) {
 		for revision := range uint64(20) {
 			add(s, record("a", runs.Succeeded))
 			equal(t, "flushed before the tick", flushed(s), revision)
-			time.Sleep(flushEvery)
-			synctest.Wait()
+			synctest.Sleep(flushEvery)
 			equal(t, "flushed after the tick", flushed(s), revision+1)
 		}
 		equal(t, "records", s.Stats().Records, int64(20))
@@ -151,8 +150,7 @@ func TestFullDiskBoundsMemoryAndReportsTheLoss(t *testing.T) {
 		for range maxBlocks + 5 {
 			add(s, noisy("a"))
 		}
-		time.Sleep(flushEvery)
-		synctest.Wait()
+		synctest.Sleep(flushEvery)
 		if stats := s.Stats(); stats.dropped != 5 || len(s.snapshot().Gaps) != 1 || stats.Err == nil || flushed(s) != 0 {
 			t.Fatalf("stats %+v, flushed %d", stats, flushed(s))
 		}
@@ -162,8 +160,7 @@ func TestFullDiskBoundsMemoryAndReportsTheLoss(t *testing.T) {
 		equal(t, "records in memory", count(t, s, Filter{}), maxBlocks)
 
 		limitDisk(s, 0)
-		time.Sleep(flushEvery)
-		synctest.Wait()
+		synctest.Sleep(flushEvery)
 		if stats := s.Stats(); stats.Records != maxBlocks || stats.Err != nil || flushed(s) != maxBlocks+5 {
 			t.Fatalf("with room again: stats %+v, flushed %d", stats, flushed(s))
 		}

@@ -26,8 +26,7 @@ func TestBusyJobPushesOutOnlyItsOwnOldestSuccesses(t *testing.T) {
 		s := open(t, Limits{Records: 2000})
 		for range 40 {
 			add(s, append(repeat(record("busy", runs.Succeeded), 500), record("rare", runs.Succeeded), record("busy", runs.Failed))...)
-			time.Sleep(flushEvery)
-			synctest.Wait()
+			synctest.Sleep(flushEvery)
 			if stored := s.Stats().Records; stored > 2000 {
 				t.Fatalf("%d records stored", stored)
 			}

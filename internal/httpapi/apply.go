@@ -36,7 +36,7 @@ func (s *Server) receive(c *call) (*submission, error) {
 	}
 	s.parsing <- struct{}{}
 	defer func() { <-s.parsing }()
-	sub := &submission{ApplyJobs: state.ApplyJobs{Expect: request.Expect, Prune: request.Prune, PrunePrefix: request.Prefix}, check: request.Check}
+	sub := &submission{Expect: request.Expect, Prune: request.Prune, PrunePrefix: request.Prefix, check: request.Check}
 	specs := request.Jobs
 	for _, file := range request.Files {
 		parsed, err := job.Parse(cmp.Or(file.Name, "job.hcl"), []byte(file.HCL))
@@ -210,7 +210,7 @@ func (s *Server) applyJobs(c *call, apply *state.ApplyJobs) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	applied := api.Applied{Written: api.Written{Revision: receipt.Revision}}
+	applied := api.Applied{Revision: receipt.Revision}
 	err = s.read(func(v View) error {
 		for i, effect := range receipt.Effects {
 			change := api.Change{Name: apply.Specs[i].Name, Action: actions[effect]}

@@ -109,7 +109,7 @@ func (b *bench) client(secret string) *api.Client {
 }
 
 func (b *bench) token(name string, role api.Role, prefix string) string {
-	return must(b.admin.CreateToken(b.Context(), api.TokenRequest{Identity: api.Identity{Name: name, Role: role, Prefix: prefix}})).Secret
+	return must(b.admin.CreateToken(b.Context(), api.TokenRequest{Name: name, Role: role, Prefix: prefix})).Secret
 }
 
 func files(hcl string) api.ApplyRequest { return api.ApplyRequest{Files: []api.File{{HCL: hcl}}} }
@@ -155,7 +155,7 @@ func (b *bench) report(job string, shard int, change func(*state.Update), record
 }
 
 func (b *bench) finish(job string, shard int, fire runs.Fire, outcome runs.Outcome) {
-	record := runs.Record{Job: job, Shard: shard, Fire: fire, Attempt: runs.Attempt{Number: 1, Node: "a", Ended: time.Now().UnixMilli(), Outcome: outcome}}
+	record := runs.Record{Job: job, Shard: shard, Fire: fire, Number: 1, Node: "a", Ended: time.Now().UnixMilli(), Outcome: outcome}
 	b.report(job, shard, func(u *state.Update) {
 		u.Progress.Last, u.Progress.LastFire, u.Progress.Order = outcome, fire.Time, max(u.Progress.Order, fire.Order)
 	}, record)

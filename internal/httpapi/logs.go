@@ -146,7 +146,7 @@ func (s *Server) sources(ctx context.Context, q logQuery) (sources []source, don
 		for _, a := range sv.active {
 			if a.Fire == q.fire && a.Started != 0 {
 				done = false
-				add(runs.Record{Job: q.job, Step: a.Step, Shard: a.Shard, Fire: a.Fire, Attempt: runs.Attempt{Number: a.Attempt, Node: a.Node}})
+				add(runs.Record{Job: q.job, Step: a.Step, Shard: a.Shard, Fire: a.Fire, Number: a.Attempt, Node: a.Node})
 			}
 		}
 		for i := range sv.Shards {

@@ -50,7 +50,7 @@ func (s *Server) plan(c *call) (any, error) {
 	}
 	for _, name := range pruned {
 		plan.Changes = append(plan.Changes, api.PlannedChange{
-			Change: api.Change{Name: name, Action: api.Delete, Version: touched[name].Version}, Diff: diff(hclOf(touched[name]), ""),
+			Name: name, Action: api.Delete, Version: touched[name].Version, Diff: diff(hclOf(touched[name]), ""),
 		})
 	}
 	return plan, nil

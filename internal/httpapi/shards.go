@@ -145,7 +145,7 @@ func (sv *survey) describe(i int) api.Shard {
 	if a := sv.byShard[i]; a != nil {
 		current := runs.Record{
 			Job: sv.Name, Shard: i, Fire: a.Fire, Recovered: a.Recovered,
-			Attempt: runs.Attempt{Number: a.Attempt, Node: a.Node, Started: a.Started, ExitCode: -1},
+			Number: a.Attempt, Node: a.Node, Started: a.Started, ExitCode: -1,
 		}
 		if p.Past != nil && p.Next == a.Fire {
 			current.Earlier = p.Past.Attempts
@@ -153,12 +153,12 @@ func (sv *survey) describe(i int) api.Shard {
 		shard.Current = new(runOf(&current))
 	} else if p.Past != nil { // between two attempts
 		shard.Current = new(runOf(&runs.Record{
-			Job: sv.Name, Shard: i, Fire: p.Next, Earlier: p.Past.Attempts, Attempt: runs.Attempt{Number: p.Attempt(), ExitCode: -1},
+			Job: sv.Name, Shard: i, Fire: p.Next, Earlier: p.Past.Attempts, Number: p.Attempt(), ExitCode: -1,
 		}))
 	}
 	if p.Last != runs.None {
 		shard.Last = new(runOf(&runs.Record{
-			Job: sv.Name, Shard: i, Fire: runs.Fire{Time: p.LastFire}, Attempt: runs.Attempt{Outcome: p.Last, ExitCode: -1},
+			Job: sv.Name, Shard: i, Fire: runs.Fire{Time: p.LastFire}, Outcome: p.Last, ExitCode: -1,
 		}))
 	}
 	switch {

@@ -13,8 +13,8 @@ import (
 
 func tokenOf(t state.Token) api.Token {
 	return api.Token{
-		Identity: api.Identity{Name: t.Name, Role: api.Role(t.Role), Prefix: t.Prefix},
-		Created:  timeOf(t.Created), CreatedBy: t.Author, Expires: timeOf(t.Expires),
+		Name: t.Name, Role: api.Role(t.Role), Prefix: t.Prefix,
+		Created: timeOf(t.Created), CreatedBy: t.Author, Expires: timeOf(t.Expires),
 	}
 }
 

@@ -78,7 +78,7 @@ func (j *Job) RequireTag(name, value string) {
 // NotifyOfFailure adds a notification. A faulty one never stopped the source's job, so it is only left out.
 func (j *Job) NotifyOfFailure(line int, n job.Notify) {
 	n.On = []string{"failure"}
-	trial := job.Spec{Name: "trial", Action: job.Action{Handler: "trial"}, Notify: []job.Notify{n}}
+	trial := job.Spec{Name: "trial", Handler: "trial", Notify: []job.Notify{n}}
 	if err := trial.Validate(); err != nil {
 		j.Warnf(line, "the notification is left out: %v", err)
 		return
@@ -95,7 +95,7 @@ type Report struct {
 // Add starts a job. It begins with the policies that all the sources share unless told
 // otherwise: no run is repeated, and no fire is made up.
 func (r *Report) Add(line int) *Job {
-	j := &Job{Line: line, Spec: job.Spec{OnCrash: job.OnCrashSkip, Misfire: job.MisfireSkip}}
+	j := &Job{Line: line, OnCrash: job.OnCrashSkip, Misfire: job.MisfireSkip}
 	r.Jobs = append(r.Jobs, j)
 	return j
 }

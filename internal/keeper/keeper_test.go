@@ -195,7 +195,7 @@ func TestEveryWayToEndGivesUpItsTurn(t *testing.T) {
 // Its exit is reported only when its leftovers are dead, and those may be beyond the keeper's signals.
 func TestACommandThatExitsDuringItsStartGivesUpItsTurn(t *testing.T) {
 	s := newSupervisor(nil, nil)
-	s.starting, s.unclaimed[7] = &child{request: request{Tag: 1}}, 0
+	s.starting, s.unclaimed[7] = &child{Tag: 1}, 0
 	s.adopt(spawned{pid: 7})
 	if len(s.news) != 1 || s.news[0] != (report{Tag: 1}) {
 		t.Errorf("the news is %+v", s.news)

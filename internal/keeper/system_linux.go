@@ -64,8 +64,8 @@ const (
 )
 
 func statField(pid, field int) string {
-	stat := string(procFile(pid, "stat"))
-	if fields := strings.Fields(stat[strings.LastIndexByte(stat, ')')+1:]); field < len(fields) {
+	_, rest, _ := strings.CutLast(string(procFile(pid, "stat")), ")")
+	if fields := strings.Fields(rest); field < len(fields) {
 		return fields[field]
 	}
 	return ""

@@ -72,7 +72,7 @@ func busyStep(count, jobs int) *node.Output {
 	out, report := new(node.Output), new(state.Report)
 	for i := range count {
 		out.Start = append(out.Start, runs.Task{Attempt: 1, Due: 1000})
-		report.Records = append(report.Records, runs.Record{Job: jobName(i % jobs), Attempt: runs.Attempt{Started: 1000, Ended: 1020, Outcome: runs.Succeeded}})
+		report.Records = append(report.Records, runs.Record{Job: jobName(i % jobs), Started: 1000, Ended: 1020, Outcome: runs.Succeeded})
 	}
 	out.Stored = []*state.Report{report}
 	return out
@@ -82,12 +82,12 @@ func TestWhatIsCounted(t *testing.T) {
 	b, out := newBench(2), busyStep(3, 2)
 	out.Start = append(out.Start, runs.Task{Attempt: 2, Due: 1}, runs.Task{Attempt: 1}) // a retry and a trigger are not late
 	out.Stored[0].Records = append(out.Stored[0].Records,
-		runs.Record{Job: jobName(0), Attempt: runs.Attempt{Started: 1000, Ended: 1e8, Outcome: runs.Failed, TimedOut: true}},
-		runs.Record{Job: jobName(1), Missed: true, Count: -4096, Attempt: runs.Attempt{Outcome: runs.Skipped}},
-		runs.Record{Job: "deleted", Attempt: runs.Attempt{Outcome: runs.Lost}})
+		runs.Record{Job: jobName(0), Started: 1000, Ended: 1e8, Outcome: runs.Failed, TimedOut: true},
+		runs.Record{Job: jobName(1), Missed: true, Count: -4096, Outcome: runs.Skipped},
+		runs.Record{Job: "deleted", Outcome: runs.Lost})
 	interrupted := failover.Progress{Past: &failover.Past{Attempts: []runs.Attempt{{Outcome: runs.Lost}}}}
 	revision := &state.Revision{
-		Records: []runs.Record{{Job: jobName(1), Count: 2, Attempt: runs.Attempt{Outcome: runs.Skipped}}},
+		Records: []runs.Record{{Job: jobName(1), Count: 2, Outcome: runs.Skipped}},
 		Map: &state.Change{
 			Evict:  []state.Eviction{{}, {Stopped: true}},
 			Assign: []state.Assignment{{Owner: 1}, {Owner: 1, Progress: interrupted}, {Progress: interrupted}},

@@ -54,8 +54,7 @@ func (s *switchboard) RoundTrip(req *http.Request) (*http.Response, error) {
 
 // after lets time pass, and returns the messages that have been taken since the last call.
 func (s *switchboard) after(d time.Duration) (messages []message) {
-	time.Sleep(d)
-	synctest.Wait()
+	synctest.Sleep(d)
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	messages, s.messages = s.messages, nil
@@ -106,7 +105,7 @@ func TestRetriesUntilTheBlockIsMended(t *testing.T) {
 		equal(t, fmt.Sprint(status.Waiting, status.Counts, status.Failures[0].Tries), fmt.Sprintf("1 map[webhook:{0 %d}] %[1]d", tries))
 		equal(t, strings.Count(r.log.String(), "cannot send"), 1)
 
-		r.end(runs.Record{Job: "a", Attempt: runs.Attempt{Outcome: runs.Succeeded}}, 0)
+		r.end(runs.Record{Job: "a", Outcome: runs.Succeeded}, 0)
 		r.define("a", hook("up"))
 		messages := board.after(time.Second)
 		equal(t, summary(messages), "a failure +2")
@@ -179,7 +178,7 @@ func TestWhatEachEventSays(t *testing.T) {
 		}
 		now, fire := time.Now().UnixMilli(), runs.Fire{Time: fireTime}
 		r.locked(func() {
-			r.overlong = []runs.Record{{Job: "a", Fire: fire, Attempt: runs.Attempt{Node: "b", Started: now - 1_800_020, Ended: now}}}
+			r.overlong = []runs.Record{{Job: "a", Fire: fire, Node: "b", Started: now - 1_800_020, Ended: now}}
 		})
 		says("overlong", "a is running too long", "shard 0 on b: still running after 30m0s", "shoal jobs cancel a:1803866400000:0")
 
@@ -189,10 +188,10 @@ func TestWhatEachEventSays(t *testing.T) {
 		equal(t, summary(board.after(29*time.Second)), "")
 		says("timeout", "a timed out", "Other runs of this fire have not ended yet.")
 
-		r.end(runs.Record{Job: "a", Missed: true, Through: fireTime + 60_000, Attempt: runs.Attempt{Outcome: runs.Skipped, Reason: "missed"}}, 5)
+		r.end(runs.Record{Job: "a", Missed: true, Through: fireTime + 60_000, Outcome: runs.Skipped, Reason: "missed"}, 5)
 		says("missed", "a missed a fire", "shard 5: missed, as was every fire up to 2027-03-01T02:01:00Z")
 
-		r.end(runs.Record{Job: "a", Attempt: runs.Attempt{Outcome: runs.Succeeded}}, 0)
+		r.end(runs.Record{Job: "a", Outcome: runs.Succeeded}, 0)
 		says("recovery", "a has recovered")
 	})
 }

@@ -96,7 +96,7 @@ func (r *rig) end(like runs.Record, shards ...int) {
 }
 
 func failure(name, output string) runs.Record {
-	return runs.Record{Job: name, Output: output, Attempt: runs.Attempt{Number: 1, Node: "b", Outcome: runs.Failed, ExitCode: 3, Reason: "exit status 3"}}
+	return runs.Record{Job: name, Output: output, Number: 1, Node: "b", Outcome: runs.Failed, ExitCode: 3, Reason: "exit status 3"}
 }
 
 // try has a job with those blocks fail, makes one try for each, and returns the cause of any failure.

@@ -60,7 +60,7 @@ func TestAnAgentWithAWrongClockStandsAside(t *testing.T) {
 
 func TestADailyJobFiresByTheCorrectedClock(t *testing.T) {
 	s := newScene(t, defaultLease, "abc")
-	s.apply(job.Spec{Name: "daily", Timing: job.Timing{Cron: []string{"30 1 * * *"}}}, second)
+	s.apply(job.Spec{Name: "daily", Cron: []string{"30 1 * * *"}}, second)
 	s.until(10)
 	s.stepClocks("abc", 89*time.Minute-10*second)
 	s.until(100)

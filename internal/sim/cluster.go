@@ -87,7 +87,7 @@ func (c *cluster) between(low, high time.Duration) time.Duration {
 	return low + time.Duration(c.random.Int64N(int64(high-low)+1))
 }
 
-func pick[T any](c *cluster, items ...T) T { return items[c.random.IntN(len(items))] }
+func (c *cluster) pick[T any](items ...T) T { return items[c.random.IntN(len(items))] }
 
 // add makes a machine, which is down until it is started. The first one holds a new cluster.
 func (c *cluster) add(name string) *machine {

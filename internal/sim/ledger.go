@@ -144,7 +144,7 @@ func (l *ledger) beginAnew(now int64) {
 		s.through = min(s.through, now)
 		clear(s.runs)
 		if s.latest != nil {
-			s.latest = &attempt{Task: runs.Task{Fence: s.latest.Fence}}
+			s.latest = &attempt{Fence: s.latest.Fence}
 		}
 	}
 }

@@ -73,14 +73,14 @@ func (c *cluster) send(from *machine, envelope node.Envelope) {
 		n.tap(from, envelope.To, message)
 	}
 	if c.encodes {
-		message = recode(c, message)
+		message = c.recode(message)
 	}
 	for _, to := range c.named[envelope.To] {
 		for again := !c.chance(n.loss) && n.open(from, to); again; again = c.chance(n.doubling) {
 			// Whole milliseconds let messages arrive together, so that agents take them in batches.
 			at := (c.now + c.between(2*ms, 3*ms)).Truncate(ms)
 			if c.chance(n.straggling) {
-				at += c.between(0, pick(c, 20*ms, 200*ms, 2*c.lease))
+				at += c.between(0, c.pick(20*ms, 200*ms, 2*c.lease))
 			}
 			if c.now < to.congestedUntil && !message.Urgent() {
 				at += to.congestedUntil - c.now
@@ -111,12 +111,12 @@ type encodable[T any] interface {
 }
 
 // same compares two values once both have been decoded, which makes empty lists nil.
-func same[T any, P encodable[T]](c *cluster, a, b P) bool {
-	return bytes.Equal(c.encode(a), c.encode(b)) || bytes.Equal(c.encode(recode(c, a)), c.encode(recode(c, b)))
+func (c *cluster) same[T any, P encodable[T]](a, b P) bool {
+	return bytes.Equal(c.encode(a), c.encode(b)) || bytes.Equal(c.encode(c.recode(a)), c.encode(c.recode(b)))
 }
 
 // recode returns what a value becomes on the wire or on a disk.
-func recode[T any, P encodable[T]](c *cluster, value P) P {
+func (c *cluster) recode[T any, P encodable[T]](value P) P {
 	decoded := P(new(T))
 	if _, err := decoded.UnmarshalMsg(c.encode(value)); err != nil {
 		c.failf("decoding a %T: %v", value, err)
@@ -172,7 +172,7 @@ func (c *cluster) announce(from *machine, a *node.Announcement) {
 		a.Change = nil
 	}
 	if c.encodes {
-		a = recode(c, a)
+		a = c.recode(a)
 	}
 	for _, to := range c.machines {
 		if p := to.process; p != nil && c.network.open(from, to) && !c.chance(c.gossip.eventLoss) {

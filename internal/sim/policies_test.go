@@ -149,7 +149,7 @@ func TestACancelEndsRunsRetriesAndWaitingTriggers(t *testing.T) {
 func TestADelayCountsFromTheEndOfTheLastRun(t *testing.T) {
 	for _, after := range []*job.Hook{nil, {Action: command}} {
 		s := newScene(t, defaultLease, "abc")
-		s.apply(job.Spec{Name: "poll", Timing: job.Timing{Delay: 10 * second}, After: after}, 3*second)
+		s.apply(job.Spec{Name: "poll", Delay: 10 * second, After: after}, 3*second)
 		s.until(50)
 		want := "11:succeeded 24:succeeded 37:succeeded"
 		if after != nil {

@@ -102,7 +102,7 @@ func (s scene) resume(name string, shards ...int) {
 }
 
 func every(name string, seconds int) job.Spec {
-	return job.Spec{Name: name, Timing: job.Timing{Every: time.Duration(seconds) * second}}
+	return job.Spec{Name: name, Every: time.Duration(seconds) * second}
 }
 
 func sharded(spec job.Spec, shards int) job.Spec {

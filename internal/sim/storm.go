@@ -62,42 +62,42 @@ func simulate(seed uint64, trace io.Writer) (digest uint64, err error) {
 func newStorm(c *cluster) *storm {
 	s := &storm{cluster: c, retired: map[*machine]bool{}}
 	if c.chance(0.1) {
-		c.lease = pick(c, 2*time.Second, 2*time.Second, 5*time.Second)
+		c.lease = c.pick(2*time.Second, 2*time.Second, 5*time.Second)
 	}
 	c.encodes = c.chance(0.1)
-	c.gossip.eventLoss = pick(c, 0, 0, 0.3, 1)
-	s.faults, s.operations = some(c, faults, pick(c, 0, 0.15, 0.3, 0.3, 0.6)), some(c, operations, pick(c, 0.2, 0.5, 1))
+	c.gossip.eventLoss = c.pick(0, 0, 0.3, 1)
+	s.faults, s.operations = c.some(faults, c.pick(0, 0.15, 0.3, 0.3, 0.6)), c.some(operations, c.pick(0.2, 0.5, 1))
 	if len(s.faults) > 0 {
-		s.ambushes = pick(c, 0, 0.2, 0.6)
+		s.ambushes = c.pick(0, 0.2, 0.6)
 		c.network.tap = s.ambush
 	}
-	for range pick(c, 1, 2, 2, 3, 3, 3, 3, 3, 4, 4, 5, 5, 6, 7, maxAgents) {
+	for range c.pick(1, 2, 2, 3, 3, 3, 3, 3, 4, 4, 5, 5, 6, 7, maxAgents) {
 		s.join()
 	}
 	c.after(c.between(0, 500*ms), s.createJobs)
 	return s
 }
 
-func some[T any](c *cluster, all []T, share float64) []T {
+func (c *cluster) some[T any](all []T, share float64) []T {
 	return slices.DeleteFunc(slices.Clone(all), func(T) bool { return !c.chance(share) })
 }
 
 func (s *storm) rage(span time.Duration) {
-	pace := pick(s.cluster, s.lease/4, s.lease/2, s.lease)
+	pace := s.cluster.pick(s.lease/4, s.lease/2, s.lease)
 	for end := s.now + span; s.now < end; {
 		s.run(s.between(0, pace))
 		if len(s.faults) > 0 && s.chance(0.6) {
-			pick(s.cluster, s.faults...)(s)
+			s.cluster.pick(s.faults...)(s)
 		}
 		if len(s.operations) > 0 && s.chance(0.8) {
-			pick(s.cluster, s.operations...)(s)
+			s.cluster.pick(s.operations...)(s)
 		}
 	}
 }
 
 // span is how long a fault lasts: often close to a lease, where the races are.
 func (s *storm) span() time.Duration {
-	return s.between(0, pick(s.cluster, s.lease/5, 3*s.lease/2, 3*s.lease/2, 4*s.lease))
+	return s.between(0, s.cluster.pick(s.lease/5, 3*s.lease/2, 3*s.lease/2, 4*s.lease))
 }
 
 // lasting undoes a fault after a while, or when the storm is over.

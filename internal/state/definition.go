@@ -64,7 +64,7 @@ func (s *Spec) compile() (err error) {
 
 // TimingOnly returns the part of the spec that an Era needs.
 func (s *Spec) TimingOnly() Spec {
-	timing := Spec{Spec: job.Spec{Timing: s.Timing}, schedule: s.schedule}
+	timing := Spec{Timing: s.Timing, schedule: s.schedule}
 	timing.text, _ = json.Marshal(&timing.Spec) // it could be encoded as part of the whole
 	return timing
 }

@@ -90,7 +90,7 @@ func (d *Definition) count(first, last int64) int {
 func SkipRecord(fire runs.Fire, reason string, now int64) runs.Record {
 	return runs.Record{
 		Fire: fire, Through: fire.Time, Count: 1,
-		Attempt: runs.Attempt{Ended: now, Outcome: runs.Skipped, ExitCode: -1, Reason: reason},
+		Ended: now, Outcome: runs.Skipped, ExitCode: -1, Reason: reason,
 	}
 }
 

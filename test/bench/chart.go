@@ -27,7 +27,7 @@ type point struct {
 func (b *bench) chart(t rig.T) {
 	curves := []curve{
 		{"Shoal", "#0969da", b.climb(t, b.shoalFor("chart"))},
-		{"Dkron", "#bc4c00", ofDkron(b, t, func(t rig.T) []point { return b.climb(t, b.startDkron) })},
+		{"Dkron", "#bc4c00", b.ofDkron(t, func(t rig.T) []point { return b.climb(t, b.startDkron) })},
 	}
 	rig.Check(t, os.WriteFile(b.chartFile, []byte(draw(curves)), 0o644))
 	results := b.newTable("Lateness against load, as drawn in "+b.chartFile+".", "scheduler", "one-shard HTTP jobs", "p50", "p99")

@@ -107,7 +107,7 @@ func (c *shoal) usage() usage {
 	return usageOf(c.t, pids...)
 }
 
-func (c *shoal) info(a *rig.Agent) api.Info { return *rig.Await(a, (*api.Client).Info, nil) }
+func (c *shoal) info(a *rig.Agent) api.Info { return *a.Await((*api.Client).Info, nil) }
 
 // get reads an answer into a value, or with nil throws it away.
 func (c *shoal) get(a *rig.Agent, path string, into any) {
@@ -157,7 +157,7 @@ func shardsOf(a *rig.Agent, owners []string) (indexes []int) {
 // unmade counts the runs of a job, from the second first up to end, that never reached the sink,
 // and those among them that the history does not own up to.
 func (c *shoal) unmade(job string, shards int, first, end int64) (unmade, unrecorded count) {
-	records := rig.Await(c.Running()[0], rig.History(job), nil)
+	records := c.Running()[0].Await(rig.History(job), nil)
 	records = slices.DeleteFunc(records, func(r api.Run) bool { return r.Outcome == api.Succeeded })
 	for index := range shards {
 		for second := first; second < end; second++ {

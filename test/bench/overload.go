@@ -49,7 +49,7 @@ func (b *bench) overload(t rig.T) {
 
 // fences rise whenever a shard gets a new owner, as after a lost lease.
 func (c *shoal) fences(job string) (fences []uint64) {
-	for _, s := range rig.Await(c.Agents[0], rig.Shards(job), nil) {
+	for _, s := range c.Agents[0].Await(rig.Shards(job), nil) {
 		fences = append(fences, s.Fence)
 	}
 	return fences

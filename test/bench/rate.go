@@ -94,7 +94,7 @@ func (w *workload) dkronRate(b *bench, t rig.T) perSecond {
 	if w.dkronGuess == 0 {
 		return 0
 	}
-	return ofDkron(b, t, func(t rig.T) perSecond {
+	return b.ofDkron(t, func(t rig.T) perSecond {
 		rate, last := w.highestHeld(t, b.startDkron, w.dkronGuess, b.trial, min(b.hold, peerHold))
 		if !last.held() {
 			t.Fatalf("Dkron held none of the rates down to %v", perSecond(rate))
@@ -104,7 +104,7 @@ func (w *workload) dkronRate(b *bench, t rig.T) perSecond {
 }
 
 // ofDkron takes a measure of Dkron, if there is one. If that fails, Shoal's figure still stands.
-func ofDkron[V any](b *bench, t rig.T, measure func(rig.T) V) (figure V) {
+func (b *bench) ofDkron[V any](t rig.T, measure func(rig.T) V) (figure V) {
 	if b.dkron != "" {
 		t.Logf("    Dkron:")
 		within(aside{t}, func(t rig.T) { figure = measure(t) })
@@ -170,7 +170,7 @@ func (b *bench) rateOr(t rig.T, multiple float64) int {
 func (b *bench) lateness(t rig.T) {
 	tr := trial{jobs: oneShardJobs(100), length: min(b.hold, 20*time.Second)}
 	ours := tr.run(t, b.shoalFor("lateness"))
-	theirs := ofDkron(b, t, func(t rig.T) score { return *tr.run(t, b.startDkron).score })
+	theirs := b.ofDkron(t, func(t rig.T) score { return *tr.run(t, b.startDkron).score })
 	b.add(row{measure: "lateness at 100 jobs, p50", figure: ours.percentile(50).String(),
 		peer: beside(theirs.percentile(50), times(theirs.percentile(50), ours.percentile(50)))})
 	note := ours.String()

@@ -81,7 +81,7 @@ func (c *shoal) cost(of *rig.Agent, step func()) (took, cpu span, sent byteSize)
 func (c *shoal) awaitPlaced(jobs jobSet) {
 	await(c.t, "every shard to have a live owner", scalePace, func() bool {
 		owned := 0
-		for _, m := range rig.Await(c.Running()[0], (*api.Client).Members, nil).Members {
+		for _, m := range c.Running()[0].Await((*api.Client).Members, nil).Members {
 			if m.Status == "alive" {
 				owned += m.Shards
 			}

@@ -24,7 +24,7 @@ func (b *bench) store(t rig.T) {
 	var ours keeping
 	jobs := b.jobs / 10
 	must(t, func(t rig.T) { ours = keep(t, b.shoalFor("store"), jobs) })
-	theirs := ofDkron(b, t, func(t rig.T) keeping { return keep(t, b.startDkron, jobs) })
+	theirs := b.ofDkron(t, func(t rig.T) keeping { return keep(t, b.startDkron, jobs) })
 
 	many := fmt.Sprintf("%v jobs", count(jobs))
 	b.add(atMost("register "+many, ours.register, span(time.Second), theirs.register))
@@ -72,6 +72,6 @@ func (b *bench) size(t rig.T) {
 		rig.Check(t, err)
 		return byteSize(info.Size())
 	}
-	theirs := ofDkron(b, t, func(t rig.T) byteSize { return sizeOf(t, b.dkron) })
+	theirs := b.ofDkron(t, func(t rig.T) byteSize { return sizeOf(t, b.dkron) })
 	b.add(atMost("binary, stripped", sizeOf(t, b.shoal), 30e6, theirs))
 }

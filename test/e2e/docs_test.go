@@ -141,7 +141,7 @@ func TestTheManualsCommandsAndFlagsExist(t *testing.T) {
 func TestTheManualsMakeTargetsExist(t *testing.T) {
 	targets := findAll(`(?m)^([a-z-]+):`, read(t, checkout+"/GNUmakefile"))
 	eachInManual(t, usesOf("make"), func(page, line string) {
-		for _, word := range strings.Fields(line) {
+		for word := range strings.FieldsSeq(line) {
 			if strings.Contains(word, "=") {
 				break // variables come last
 			}

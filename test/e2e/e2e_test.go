@@ -147,7 +147,7 @@ func (w world) awaitStatus(a *rig.Agent, phrases ...string) {
 
 func (w world) awaitVoters(a *rig.Agent, voters ...string) {
 	w.Helper()
-	rig.Await(a, (*api.Client).Status, func(s *api.Status) error {
+	a.Await((*api.Client).Status, func(s *api.Status) error {
 		return unless(s.Quorum && s.Leader != "" && slices.Equal(s.Voters, voters), "want a quorum of the voters %v, have %+v", voters, s)
 	})
 }

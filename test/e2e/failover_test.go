@@ -92,7 +92,7 @@ func TestTheKeeperKillsAFrozenAgentsRunInTime(t *testing.T) {
 
 	frozen.Signal(syscall.SIGCONT)
 	w.Settle()
-	rig.Await(frozen, rig.History("work"), func(runs []api.Run) error {
+	frozen.Await(rig.History("work"), func(runs []api.Run) error {
 		return unless(len(runs) == 1 && runs[0].Outcome == api.Succeeded && runs[0].Recovered && runs[0].Earlier[0].Outcome == api.Lost,
 			"want one record, of a lost attempt and then a success; have %+v", runs)
 	})
@@ -107,7 +107,7 @@ func TestTheAgentKillsAndRerunsWhatAKilledKeeperLeaves(t *testing.T) {
 	if rerun := w.awaitRerun(first); rerun.Keeper == first.Keeper {
 		t.Errorf("the rerun has the dead keeper, %d", first.Keeper)
 	}
-	rig.Await(a, rig.History("work"), func(runs []api.Run) error {
+	a.Await(rig.History("work"), func(runs []api.Run) error {
 		if len(runs) != 1 || len(runs[0].Earlier) != 1 {
 			return unless(false, "want one record with one earlier attempt, have %+v", runs)
 		}

@@ -90,13 +90,13 @@ func TestAStaleAgentCatchesUpFromACompactedLog(t *testing.T) {
 	var ballast string
 	for edits := 0; !strings.Contains(a.Log(), "compacted the log"); edits++ {
 		ballast = fmt.Sprint(": ", edits, strings.Repeat(" ballast", 6000))
-		spec := job.Spec{Name: "ballast", Action: job.Action{Exec: &job.Exec{Shell: ballast}}}
+		spec := job.Spec{Name: "ballast", Exec: &job.Exec{Shell: ballast}}
 		if _, err := a.Client().Apply(t.Context(), api.ApplyRequest{Jobs: []job.Spec{spec}}); err != nil || edits == 500 {
 			t.Fatalf("the log is not compacted after %d large edits: %v", edits, err)
 		}
 	}
 	w.awaitEvents("ran", len(w.events("ran"))+3*5) // longer than voters keep revisions in memory
-	want := rig.Await(a, rig.History("tick"), nil)
+	want := a.Await(rig.History("tick"), nil)
 
 	before := len(c.Log())
 	c.Start()
@@ -107,14 +107,14 @@ func TestAStaleAgentCatchesUpFromACompactedLog(t *testing.T) {
 		})
 		return unless(len(missing) == 0, "%d of %d records are missing", len(missing), len(want))
 	}
-	rig.Await(c, rig.History("tick"), hasAll)
+	c.Await(rig.History("tick"), hasAll)
 
 	// What c has is its own copy, and what a has compacted is enough to start from.
 	a.Kill()
 	b.Kill()
-	rig.Await(c, rig.History("tick"), hasAll)
+	c.Await(rig.History("tick"), hasAll)
 	a.Start()
-	rig.Await(a, rig.History("tick"), hasAll)
+	a.Await(rig.History("tick"), hasAll)
 	w.awaitVoters(a, "a", "b", "c")
 	rig.Check(t, says(a.Shoal("jobs", "export", "ballast"), ballast))
 	w.checkNoneLost("tick")

@@ -59,7 +59,7 @@ func TestTheMapArrivesByUserEvent(t *testing.T) {
 
 	a.Apply(w.ticker("tick", 1, `require = { node = "f" }`))
 	w.awaitFire("tick", "f")
-	revision := (*rig.Await(f, (*api.Client).Info, nil))["cluster"]["map_revision"]
+	revision := (*f.Await((*api.Client).Info, nil))["cluster"]["map_revision"]
 	f.AwaitLog(fmt.Sprintf("%s: revision=%s inline=true", announced, revision))
 	w.checkExactlyOnce("tick")
 }

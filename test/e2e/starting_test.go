@@ -80,7 +80,7 @@ func TestSIGHUPReloadsTagsFromTheConfigFile(t *testing.T) {
 	w := newWorld(t, longLease)
 	a := w.Add("a", "-config-file", w.Write("agent.hcl", `tags = { role = "web" }`)).Start()
 	a.Apply(w.ticker("bill", 1, `require = { role = "billing" }`))
-	rig.Await(a, rig.Shards("bill"), func(shards []api.Shard) error { return says(shards[0].Reason, "billing") })
+	a.Await(rig.Shards("bill"), func(shards []api.Shard) error { return says(shards[0].Reason, "billing") })
 
 	w.Write("agent.hcl", `tags = { role = "billing" }`)
 	a.Signal(syscall.SIGHUP)

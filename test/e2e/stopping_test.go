@@ -25,7 +25,7 @@ func TestSIGTERMLetsRunsFinishAndKeepsTheSeat(t *testing.T) {
 		t.Errorf("the agent exited with %d", code)
 	}
 
-	rig.Await(other, rig.History("work"), func(runs []api.Run) error {
+	other.Await(rig.History("work"), func(runs []api.Run) error {
 		return unless(len(runs) == 1 && runs[0].Outcome == api.Succeeded && runs[0].Number == 1, "want one plain success, have %+v", runs)
 	})
 	w.awaitVoters(other, "a", "b", "c")

@@ -77,12 +77,12 @@ func soundEvidence() evidence {
 			for fire := 1; fire <= 3; fire++ {
 				run := start(job, index, fire)
 				e.entries = append(e.entries, run, as(ended, run))
-				e.records = append(e.records, api.Run{RunID: run.RunID, Job: job, Shard: index, FireTime: run.Fire, Attempt: api.Attempt{Outcome: api.Succeeded}})
+				e.records = append(e.records, api.Run{RunID: run.RunID, Job: job, Shard: index, FireTime: run.Fire, Outcome: api.Succeeded})
 			}
 		}
 	}
 	for index := range longShards {
-		e.records = append(e.records, api.Run{Job: longJob, Shard: index, FireTime: second(1), Through: second(3), Attempt: api.Attempt{Outcome: api.Skipped}})
+		e.records = append(e.records, api.Run{Job: longJob, Shard: index, FireTime: second(1), Through: second(3), Outcome: api.Skipped})
 	}
 	return e
 }

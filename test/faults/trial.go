@@ -135,7 +135,7 @@ func (tr *trial) awaitRecovery() {
 
 func (tr *trial) showStatus() {
 	for _, a := range tr.cluster.Running() {
-		status, err := rig.Ask(a, (*api.Client).Status)
+		status, err := a.Ask((*api.Client).Status)
 		tr.Logf("%s: %s says %+v (%v)", tr.name, a.Name, status, err)
 	}
 }
@@ -147,10 +147,10 @@ func (tr *trial) conclude() {
 		rig.Eventually(tr, func() error {
 			e.records, e.jobs = nil, nil
 			for job := range shardCounts {
-				e.records = append(e.records, rig.Await(h.Agent, rig.History(job), nil)...)
+				e.records = append(e.records, h.Agent.Await(rig.History(job), nil)...)
 			}
 			allJobs := func(c *api.Client, ctx context.Context) (*api.JobList, error) { return c.Jobs(ctx, api.JobQuery{}) }
-			for _, job := range rig.Await(h.Agent, allJobs, nil).Jobs {
+			for _, job := range h.Agent.Await(allJobs, nil).Jobs {
 				e.jobs = append(e.jobs, job.Name)
 			}
 			e.entries = tr.journal.Entries()

@@ -85,6 +85,6 @@ func keepWriting(ctx context.Context, clients []*api.Client) (acknowledged write
 func apply(ctx context.Context, client *api.Client, name, script string) error {
 	ctx, cancel := context.WithTimeout(ctx, writeEvery)
 	defer cancel()
-	_, err := client.Apply(ctx, api.ApplyRequest{Jobs: []job.Spec{{Name: name, Action: job.Action{Exec: &job.Exec{Shell: script}}}}})
+	_, err := client.Apply(ctx, api.ApplyRequest{Jobs: []job.Spec{{Name: name, Exec: &job.Exec{Shell: script}}}})
 	return err
 }

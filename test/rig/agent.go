@@ -93,7 +93,7 @@ func (a *Agent) Start(flags ...string) *Agent {
 		if !a.Running() {
 			a.t.Fatalf("%s did not start", a.Name)
 		}
-		_, err := Ask(a, (*api.Client).Info)
+		_, err := a.Ask((*api.Client).Info)
 		return err
 	})
 	return a

@@ -16,8 +16,8 @@ const askLimit = 15 * time.Second
 // Client is a client of the agent's latest process.
 func (a *Agent) Client() *api.Client { return a.client }
 
-// Ask makes one request, as in Ask(a, (*api.Client).Status).
-func Ask[V any](a *Agent, request func(*api.Client, context.Context) (V, error)) (V, error) {
+// Ask makes one request, as in a.Ask((*api.Client).Status).
+func (a *Agent) Ask[V any](request func(*api.Client, context.Context) (V, error)) (V, error) {
 	ctx, cancel := context.WithTimeout(a.t.Context(), askLimit)
 	defer cancel()
 	answer, err := request(a.client, ctx)
@@ -28,10 +28,10 @@ func Ask[V any](a *Agent, request func(*api.Client, context.Context) (V, error))
 }
 
 // Await repeats a request until check accepts the answer, and returns that.
-func Await[V any](a *Agent, request func(*api.Client, context.Context) (V, error), check func(V) error) (answer V) {
+func (a *Agent) Await[V any](request func(*api.Client, context.Context) (V, error), check func(V) error) (answer V) {
 	a.t.Helper()
 	Eventually(a.t, func() (err error) {
-		if answer, err = Ask(a, request); err != nil || check == nil {
+		if answer, err = a.Ask(request); err != nil || check == nil {
 			return err
 		}
 		return check(answer)
@@ -51,7 +51,7 @@ func (a *Agent) Apply(hcl string) {
 // Status waits for the agent's status.
 func (a *Agent) Status() *api.Status {
 	a.t.Helper()
-	return Await(a, (*api.Client).Status, nil)
+	return a.Await((*api.Client).Status, nil)
 }
 
 // Shards is the request for all of a job's shards.
@@ -82,7 +82,7 @@ func History(job string) func(*api.Client, context.Context) ([]api.Run, error) {
 }
 
 func (a *Agent) settled(running []*Agent) error {
-	status, err := Ask(a, (*api.Client).Status)
+	status, err := a.Ask((*api.Client).Status)
 	if err != nil {
 		return err
 	}
@@ -94,7 +94,7 @@ func (a *Agent) settled(running []*Agent) error {
 		return fmt.Errorf("%s has not settled: %+v", a.Name, *status)
 	}
 	// A seat under its name may be that of a data directory that it no longer has.
-	info, err := Ask(a, (*api.Client).Info)
+	info, err := a.Ask((*api.Client).Info)
 	if err == nil && slices.Contains(seated, a.Name) && (*info)["cluster"]["voter"] != "true" {
 		err = fmt.Errorf("%s has not taken its seat", a.Name)
 	}

@@ -119,7 +119,7 @@ func (c converter) readHeaders(setting importer.Setting) {
 }
 
 func (c converter) readStatuses(codes importer.Setting) {
-	for _, code := range strings.Fields(strings.ReplaceAll(codes.Value, ",", " ")) {
+	for code := range strings.FieldsSeq(strings.ReplaceAll(codes.Value, ",", " ")) {
 		status, err := strconv.Atoi(code)
 		if err != nil {
 			c.Errorf(codes.Line, "expectCode holds %.64q, which is not a status", code)
