@@ -19,7 +19,7 @@ import (
 )
 
 // protocol is the version of the messages and user events between agents.
-const protocol = 1
+const protocol = 2
 
 // links carries the engine's messages to other agents, and its announcements through gossip.
 type links struct {

@@ -19,8 +19,9 @@ import (
 	"go.etcd.io/bbolt"
 )
 
-// Format is the version of the data directory and of snapshot files.
-const Format = 1
+// Format is the version of the data directory and of snapshot files. Format 1 kept each entry of the
+// log in one piece, which reads as a single chunk.
+const Format = 2
 
 var (
 	metaBucket, logBucket, snapshotBucket = []byte("meta"), []byte("log"), []byte("snapshot")
@@ -72,6 +73,10 @@ func Open(dir string) (s *Store, identity Identity, err error) {
 	})
 	if err == nil && identity.Format > Format {
 		err = fmt.Errorf("the data directory %s has format %d, and this version of Shoal reads up to %d; upgrade it", dir, identity.Format, Format)
+	}
+	if err == nil && identity.Format < Format {
+		identity.Format = Format // so that an older version refuses what this one will write
+		err = s.SetIdentity(identity)
 	}
 	if err == nil {
 		err = syncDirs(dir, filepath.Dir(dir))

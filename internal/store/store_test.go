@@ -162,6 +162,16 @@ func TestANewerFormatIsRefused(t *testing.T) {
 	wantError(t, err, "upgrade")
 }
 
+func TestAnOlderFormatIsRaised(t *testing.T) {
+	dir := filled(t, func(s *Store) { check(t, s.SetIdentity(Identity{Format: Format - 1, Disk: 7})) })
+	s, _, err := Open(dir)
+	check(t, err)
+	defer s.Close()
+	if stored, err := s.identity(); err != nil || stored.Format != Format || stored.Disk != 7 {
+		t.Errorf("the identity is %+v, %v", stored, err)
+	}
+}
+
 func TestSnapshotFiles(t *testing.T) {
 	var file bytes.Buffer
 	check(t, WriteSnapshot(&file, stateAt(7)))
