@@ -18,8 +18,6 @@ func TestAStepOnANonVoterWaitsForNoTimer(t *testing.T) {
 		config := handlers{"first": stamp, "next": stamp}.config()
 		cluster := shoaltest.NewCluster(t, 5, config)
 		cluster.Add(config) // once the seats are taken
-		// A newcomer holds on to the snapshot's log for a tick, and meanwhile learns of work only by fetching.
-		time.Sleep(time.Second)
 		if voters := must(cluster.Client().Status(t.Context())).Voters; slices.Contains(voters, "agent-6") {
 			t.Fatalf("the voters are %v", voters)
 		}

@@ -168,8 +168,9 @@ func (n *Node) takeFetched(m *Message) {
 	if n.position() != before || n.whole != whole {
 		n.catchUp.fetchAgain = 0
 	}
-	// A change that is sent directly brings work, so those before it are not left to gossip.
-	if len(m.Changes) > 0 && !n.whole && m.Changes[0].Previous > n.state.MapRevision {
+	// A change that is sent directly brings work, so what keeps it from being applied is not left to
+	// gossip. Nor is the rest of a batch, in the middle of which the agent has let go of the log.
+	if len(m.Changes) > 0 && m.Changes[0].Revision > n.state.MapRevision || whole && !n.whole {
 		n.catchUp.fetchAgain = 0
 		n.fetch(m.From.Name)
 	}
