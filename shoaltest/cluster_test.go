@@ -163,7 +163,9 @@ func TestACrashedAgentFailsOverAndCanComeBack(t *testing.T) {
 			fire := cluster.Trigger("stuck")
 			config.Node = <-s.started
 			cluster.Crash(config.Node)
-			<-s.cause
+			if cause := <-s.cause; cause == nil {
+				t.Error("the crashed agent's run was stopped without a cause")
+			}
 			wantRecovered(t, cluster, fire, config.Node)
 			if s.teardowns.Load() != round {
 				t.Errorf("%d teardowns in %d rounds: a crashed agent ran one", s.teardowns.Load(), round)

@@ -3,9 +3,9 @@
 package seam
 
 // A Slot holds a T. A struct that embeds one, under an unexported alias, shows nothing of it.
-type Slot[T any] struct{ value T } //nolint:unused // through Of, which the linter cannot follow
+type Slot[T any] struct{ value T }
 
-func (s *Slot[T]) slot() *T { return &s.value } //nolint:unused // likewise
+func (s *Slot[T]) slot() *T { return &s.value }
 
 // Of returns the place of the value in a struct that embeds a Slot.
 func Of[T any](holder interface{ slot() *T }) *T { return holder.slot() }

@@ -25,8 +25,8 @@ func (s *storm) ambush(leader *machine, _ string, m *node.Message) {
 	case evicts && s.chance(0.6):
 		s.reprieve(leader)
 	case len(voters) > 0 || evicts || s.chance(0.03):
-		strike := s.cluster.pick((*storm).splitAround, (*storm).crashOf, (*storm).reboot)
-		s.after(s.between(0, s.cluster.pick(ms, 12*ms)), func() {
+		strike := s.pick((*storm).splitAround, (*storm).crashOf, (*storm).reboot)
+		s.after(s.between(0, s.pick(ms, 12*ms)), func() {
 			if !s.over {
 				strike(s, leader)
 			}
@@ -41,7 +41,7 @@ func (s *storm) divideVoters(leader *machine, slot uint64, voters quorum.Voters)
 	side := slices.DeleteFunc(slices.Clone(s.machines), func(m *machine) bool {
 		return m != leader && (old.Has(m.disk.seat) || !voters.Has(m.disk.seat))
 	})
-	if m := s.cluster.pick(s.machines...); !slices.Contains(side, m) && s.chance(0.6) {
+	if m := s.pick(s.machines...); !slices.Contains(side, m) && s.chance(0.6) {
 		s.congest(m, span)
 	}
 	deadline := s.now + 50*ms

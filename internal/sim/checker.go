@@ -85,7 +85,7 @@ func (k *checker) applied(p *process, revision *state.Revision) {
 	switch known := k.decided[revision.Number]; {
 	case known == revision, p.guessing:
 	case known != nil:
-		if !k.cluster.same(known, revision) {
+		if !k.same(known, revision) {
 			k.failf("agreement: %s applied revision %v\nin place of %v", p.name(), described{revision}, described{known})
 		}
 	case revision.Number == k.state.Revision+1:

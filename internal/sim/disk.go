@@ -57,9 +57,9 @@ func (m *machine) load() node.Saved {
 	saved := m.disk.saved
 	saved.Entries = slices.Clone(saved.Entries)
 	if m.encodes && saved.Snapshot != nil {
-		saved.Snapshot, saved.Vote = m.cluster.recode(saved.Snapshot), *m.cluster.recode(&saved.Vote)
+		saved.Snapshot, saved.Vote = m.recode(saved.Snapshot), *m.recode(&saved.Vote)
 		for i, entry := range saved.Entries {
-			saved.Entries[i] = m.cluster.recode(entry)
+			saved.Entries[i] = m.recode(entry)
 		}
 	}
 	return saved

@@ -23,7 +23,7 @@ func (s *storm) victim() *machine {
 			}
 		}
 	}
-	return s.cluster.pick(s.machines...)
+	return s.pick(s.machines...)
 }
 
 func (s *storm) raise(what string, share *float64, to float64) {
@@ -37,12 +37,12 @@ func (s *storm) raise(what string, share *float64, to float64) {
 	s.spreadGossip()
 }
 
-func (s *storm) loseMessages()   { s.raise("loss", &s.network.loss, s.cluster.pick(0.05, 0.3, 0.7)) }
+func (s *storm) loseMessages()   { s.raise("loss", &s.network.loss, s.pick(0.05, 0.3, 0.7)) }
 func (s *storm) doubleMessages() { s.raise("doubling", &s.network.doubling, 0.3) }
 func (s *storm) delayMessages() {
-	s.raise("delay", &s.network.straggling, s.cluster.pick(0.1, 0.5, 1))
+	s.raise("delay", &s.network.straggling, s.pick(0.1, 0.5, 1))
 }
-func (s *storm) slander() { s.raise("wrong verdicts", &s.gossip.slander, s.cluster.pick(0.2, 0.8)) }
+func (s *storm) slander() { s.raise("wrong verdicts", &s.gossip.slander, s.pick(0.2, 0.8)) }
 
 func (s *storm) congestOne() { s.congest(s.victim(), s.span()) }
 
@@ -55,7 +55,7 @@ func (s *storm) split()      { s.splitAround(s.victim()) }
 func (s *storm) isolateOne() { s.lasting(s.span(), s.isolate(s.victim())) }
 
 func (s *storm) splitAround(m *machine) {
-	s.splitOff(append(s.cluster.some(s.machines, 0.4), m), s.span())
+	s.splitOff(append(s.some(s.machines, 0.4), m), s.span())
 }
 
 func (s *storm) splitOff(side []*machine, span time.Duration) {
@@ -127,7 +127,7 @@ func (s *storm) wipeOne() {
 	}
 }
 
-func (s *storm) stallDisk() { s.stall(s.victim(), s.span()+s.cluster.pick(0, 0, 3*time.Second)) }
+func (s *storm) stallDisk() { s.stall(s.victim(), s.span()+s.pick(0, 0, 3*time.Second)) }
 
 func (s *storm) stall(m *machine, span time.Duration) {
 	s.logf("the disk of %s stalls for %v", m.name(), span)
@@ -141,7 +141,7 @@ func (s *storm) stepClock() {
 	if s.wrongClock != nil || s.rulesAlone(m) {
 		return
 	}
-	step := s.cluster.pick(1200*ms, 3*time.Second, time.Minute, 2*time.Hour, 400*24*time.Hour) * s.cluster.pick[time.Duration](1, -1)
+	step := s.pick(1200*ms, 3*time.Second, time.Minute, 2*time.Hour, 400*24*time.Hour) * s.pick[time.Duration](1, -1)
 	s.logf("the clock of %s steps by %v", m.name(), step)
 	s.wrongClock, s.check.clocksStepped = m, true
 	m.skew += step

@@ -30,16 +30,16 @@ func (s *storm) join() {
 		return
 	}
 	m := s.add(name)
-	m.rate = 1 + maxDrift*s.cluster.pick(-1, 0, 1, 2*s.random.Float64()-1)
+	m.rate = 1 + maxDrift*s.pick(-1, 0, 1, 2*s.random.Float64()-1)
 	m.skew = s.between(-maxSteadySkew, maxSteadySkew)
-	m.profile.Slots = s.cluster.pick(1, 3, 1024, 1024, 1024)
+	m.profile.Slots = s.pick(1, 3, 1024, 1024, 1024)
 	if len(s.machines) == 1 {
 		s.founder, m.profile.Tags = m, map[string]string{"role": "db"}
 		m.start()
 		return
 	}
 	m.profile.Witness = s.chance(0.1)
-	s.restartLater(m, s.between(0, s.cluster.pick(0, 300*ms)))
+	s.restartLater(m, s.between(0, s.pick(0, 300*ms)))
 }
 
 func (s *storm) stopOne() {
@@ -72,7 +72,7 @@ func (s *storm) drain() {
 
 func (s *storm) retag() {
 	if m := s.victim(); m.process != nil && m != s.founder {
-		p, tags := m.process, map[string]string{"role": s.cluster.pick("db", "web")}
+		p, tags := m.process, map[string]string{"role": s.pick("db", "web")}
 		m.profile.Tags = tags
 		p.input(func() { p.node.SetTags(tags) })
 	}
@@ -81,7 +81,7 @@ func (s *storm) retag() {
 // write sends a request through any agent.
 func (s *storm) write(request *state.Request) {
 	if up := s.up(); len(up) > 0 {
-		s.cluster.pick(up...).process.submit(request)
+		s.pick(up...).process.submit(request)
 	}
 }
 
@@ -107,7 +107,7 @@ func (s *storm) createJobs() {
 	}
 	first := s.random.IntN(3)
 	specs := []job.Spec{s.newSpec(fmt.Sprint("job", first)), s.newSpec(fmt.Sprint("job", first+1))}
-	s.write(s.applyRequest(specs[:s.cluster.pick(1, 2)]...))
+	s.write(s.applyRequest(specs[:s.pick(1, 2)]...))
 }
 
 func (s *storm) newSpec(name string, upstreams ...string) job.Spec {
@@ -152,14 +152,14 @@ func (s *storm) newTiming() job.Timing {
 	case 1:
 		return job.Timing{Delay: time.Second}
 	default:
-		return job.Timing{Every: s.cluster.pick(time.Second, time.Second, longestPeriod), Jitter: s.cluster.pick(0, 0, 0, 400*ms)}
+		return job.Timing{Every: s.pick(time.Second, time.Second, longestPeriod), Jitter: s.pick(0, 0, 0, 400*ms)}
 	}
 }
 
 // withJob calls do with the spec of some job, if there is one.
 func (s *storm) withJob(do func(spec job.Spec)) {
 	if jobs := s.check.state.Jobs; len(jobs) > 0 {
-		if def := s.cluster.pick(jobs...).Latest; def != nil {
+		if def := s.pick(jobs...).Latest; def != nil {
 			do(def.Spec.Spec)
 		}
 	}
@@ -184,7 +184,7 @@ func (s *storm) reshard() {
 // rewire makes a job follow another, if the leader allows it, or frees it from its upstreams.
 func (s *storm) rewire() {
 	s.withJob(func(spec job.Spec) {
-		upstream := s.cluster.pick(s.check.state.Jobs...).Name
+		upstream := s.pick(s.check.state.Jobs...).Name
 		if upstream == spec.Name || len(spec.DependsOn) > 0 {
 			spec.DependsOn, spec.Timing = nil, s.newTiming()
 		} else {
@@ -205,13 +205,13 @@ func (s *storm) deleteJob() {
 }
 
 func (s *storm) someShards(spec job.Spec) []int {
-	return slices.Clone(s.cluster.pick(nil, nil, []int{s.random.IntN(spec.Shards)}))
+	return slices.Clone(s.pick(nil, nil, []int{s.random.IntN(spec.Shards)}))
 }
 
 func (s *storm) trigger() {
 	s.withJob(func(spec job.Spec) {
-		trigger := &state.TriggerJob{Job: spec.Name, Shards: s.someShards(spec), Param: s.cluster.pick(nil, new("once"))}
-		for range s.cluster.pick(0, 0, 3) {
+		trigger := &state.TriggerJob{Job: spec.Name, Shards: s.someShards(spec), Param: s.pick(nil, new("once"))}
+		for range s.pick(0, 0, 3) {
 			trigger.Times = append(trigger.Times, genesis-int64(s.newID()))
 		}
 		s.write(&state.Request{Trigger: trigger})
@@ -228,7 +228,7 @@ func (s *storm) pause() {
 
 func (s *storm) cancel() {
 	s.withJob(func(spec job.Spec) {
-		fire := s.cluster.pick(nil, &runs.Fire{Time: s.wall() / 1000 * 1000})
+		fire := s.pick(nil, &runs.Fire{Time: s.wall() / 1000 * 1000})
 		s.write(&state.Request{Cancel: &state.CancelRuns{Job: spec.Name, Shards: s.someShards(spec), Fire: fire}})
 	})
 }

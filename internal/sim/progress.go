@@ -190,7 +190,7 @@ func (l *ledger) unaccountedFire(fire int64) string {
 func (k *checker) diverged() string {
 	for _, m := range k.up() {
 		n := m.process.node
-		if st := n.State(); n.Whole() && st.Revision == k.state.Revision && !k.cluster.same(st, k.state) {
+		if st := n.State(); n.Whole() && st.Revision == k.state.Revision && !k.same(st, k.state) {
 			return m.name()
 		}
 	}

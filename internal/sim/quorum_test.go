@@ -172,7 +172,7 @@ func TestStateStaysFlatWhileAgentsAreReplaced(t *testing.T) {
 	s.recovers()
 	size := len(s.encode(s.check.state))
 	for i := range 500 {
-		old := s.cluster.pick(s.machines...)
+		old := s.pick(s.machines...)
 		old.crash()
 		s.remove(old)
 		s.run(600 * ms)

@@ -83,21 +83,21 @@ func (c *cluster) some[T any](all []T, share float64) []T {
 }
 
 func (s *storm) rage(span time.Duration) {
-	pace := s.cluster.pick(s.lease/4, s.lease/2, s.lease)
+	pace := s.pick(s.lease/4, s.lease/2, s.lease)
 	for end := s.now + span; s.now < end; {
 		s.run(s.between(0, pace))
 		if len(s.faults) > 0 && s.chance(0.6) {
-			s.cluster.pick(s.faults...)(s)
+			s.pick(s.faults...)(s)
 		}
 		if len(s.operations) > 0 && s.chance(0.8) {
-			s.cluster.pick(s.operations...)(s)
+			s.pick(s.operations...)(s)
 		}
 	}
 }
 
 // span is how long a fault lasts: often close to a lease, where the races are.
 func (s *storm) span() time.Duration {
-	return s.between(0, s.cluster.pick(s.lease/5, 3*s.lease/2, 3*s.lease/2, 4*s.lease))
+	return s.between(0, s.pick(s.lease/5, 3*s.lease/2, 3*s.lease/2, 4*s.lease))
 }
 
 // lasting undoes a fault after a while, or when the storm is over.

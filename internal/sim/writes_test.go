@@ -109,7 +109,7 @@ func TestARestoredClusterGoesOnWithHigherFences(t *testing.T) {
 
 	s := newScene(t, defaultLease, "xy")
 	s.until(16)
-	s.write(&state.Request{Restore: old.cluster.recode(old.check.state)})
+	s.write(&state.Request{Restore: old.recode(old.check.state)})
 	s.until(25)
 	expect(t, "starts", s.starts("stream"), "10@16* 20@20")
 	expect(t, "the dependent", s.starts("next"), "10@16 20@20")

@@ -144,7 +144,7 @@ func (tr *trial) fillDisk(hosts []*host) func() {
 	if !tr.outgrowsItsFiles(h) {
 		fmt.Printf("%s: %s has room inside its files, and goes on voting\n", tr.name, h.Name)
 	} else {
-		h.Agent.Await((*api.Client).Status, func(s *api.Status) error {
+		h.Await((*api.Client).Status, func(s *api.Status) error {
 			if !slices.ContainsFunc(s.Problems, func(p api.Problem) bool { return p.Code == "disk" && strings.Contains(p.Message, "no space left") }) {
 				return fmt.Errorf("%s does not say that its disk is full: %+v", h.Name, s.Problems)
 			}

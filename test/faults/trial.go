@@ -147,10 +147,10 @@ func (tr *trial) conclude() {
 		rig.Eventually(tr, func() error {
 			e.records, e.jobs = nil, nil
 			for job := range shardCounts {
-				e.records = append(e.records, h.Agent.Await(rig.History(job), nil)...)
+				e.records = append(e.records, h.Await(rig.History(job), nil)...)
 			}
 			allJobs := func(c *api.Client, ctx context.Context) (*api.JobList, error) { return c.Jobs(ctx, api.JobQuery{}) }
-			for _, job := range h.Agent.Await(allJobs, nil).Jobs {
+			for _, job := range h.Await(allJobs, nil).Jobs {
 				e.jobs = append(e.jobs, job.Name)
 			}
 			e.entries = tr.journal.Entries()
