@@ -2,7 +2,7 @@
 # Builds the release files into dist/. Run it through `make dist`.
 set -eu
 : "${VERSION:?}" "${LDFLAGS:?}" "${PLATFORMS:?}"
-nfpm="go run github.com/goreleaser/nfpm/v2/cmd/nfpm@v2.49.2"
+nfpm="go run github.com/goreleaser/nfpm/v2/cmd/nfpm@v2.49.1"
 
 rm -rf dist
 mkdir -p dist/stage
