@@ -134,6 +134,13 @@ func (f *file) view(read func(*bolt.Cursor) error) error {
 	return f.transact(f.db.View, func(tx *bolt.Tx) error { return read(tx.Bucket(blocksBucket).Cursor()) })
 }
 
+func (f *file) release() {
+	_ = f.transact(f.db.View, func(tx *bolt.Tx) error {
+		release(tx)
+		return nil
+	})
+}
+
 // seek moves to the block that p would be in, or to the first if p lies before them all.
 func seek(c *bolt.Cursor, p Position) (key, data []byte) {
 	if key, data = c.Seek(p.key()); key == nil {

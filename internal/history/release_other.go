@@ -2,5 +2,7 @@
 
 package history
 
-// release has nothing to do where clean mapped pages are not charged to the process.
-func (f *file) release() {}
+import bolt "go.etcd.io/bbolt"
+
+// release does nothing where mapped pages do not count as the agent's memory.
+func release(*bolt.Tx) {}

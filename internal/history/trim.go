@@ -7,8 +7,12 @@ import (
 	bolt "go.etcd.io/bbolt"
 )
 
-// rewriteBlocks bounds one transaction of a trim, and so its memory and the room that it needs on disk.
-const rewriteBlocks = 64
+const (
+	// rewriteBlocks bounds one transaction of a trim, and so its memory and the room that it needs on disk.
+	rewriteBlocks = 64
+	// mappedBytes bounds the part of the file that a trim, which reads all of it, has in memory.
+	mappedBytes = 2 << 20
+)
 
 // trim applies the limits, and removes damaged blocks. The caller holds s.writing.
 func (s *Store) trim() error {
@@ -66,13 +70,23 @@ type trimmer struct {
 	replaced []Position
 	out      builder // the survivors of the replaced blocks
 	trimmed  uint64
+	mapped   int
+}
+
+// pass moves on from a block to the next.
+func (t *trimmer) pass(c *bolt.Cursor, block []byte) (key, data []byte) {
+	if t.mapped += len(block); t.mapped > mappedBytes {
+		release(c.Bucket().Tx())
+		t.mapped = 0
+	}
+	return c.Next()
 }
 
 func (t *trimmer) countAll(c *bolt.Cursor) error {
 	var b block
 	for key, data := c.First(); key != nil; {
 		first, err := keyPosition(key), b.loadVerified(data)
-		key, data = c.Next()
+		key, data = t.pass(c, data)
 		if err == nil {
 			t.count(&b)
 			continue
@@ -95,7 +109,7 @@ func (t *trimmer) rewriteSome(c *bolt.Cursor) error {
 	var b block
 	var kept []int
 	key, data := c.Seek(t.next.key())
-	for ; key != nil && len(t.out.full) < rewriteBlocks; key, data = c.Next() {
+	for ; key != nil && len(t.out.full) < rewriteBlocks; key, data = t.pass(c, data) {
 		if err := b.load(data); err != nil {
 			return err
 		}
