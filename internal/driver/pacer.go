@@ -42,18 +42,30 @@ func (p *pacer) start(attempt func()) {
 	p.release()
 }
 
+// run goes on with the attempts that each makes room for, which spares them the growing of a stack.
+// A handler that ends the goroutine only keeps its room until the round is over.
 func (p *pacer) run(attempt func(), round time.Time) {
-	defer p.ended(round)
-	attempt()
+	for ; attempt != nil; attempt = p.successor(round) {
+		attempt()
+	}
 }
 
-func (p *pacer) ended(round time.Time) {
+func (p *pacer) successor(round time.Time) func() {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if round.Equal(p.round) {
+	switch {
+	case !round.Equal(p.round):
+	case len(p.waiting) > 0:
+		return p.next()
+	default:
 		p.underWay--
-		p.release()
 	}
+	return nil
+}
+
+func (p *pacer) next() (attempt func()) {
+	attempt, p.waiting[0], p.waiting = p.waiting[0], nil, p.waiting[1:]
+	return attempt
 }
 
 func (p *pacer) tick() {
@@ -70,8 +82,7 @@ func (p *pacer) newRound() { p.round, p.underWay = time.Now(), 0 }
 
 func (p *pacer) release() {
 	for ; len(p.waiting) > 0 && p.underWay < roundSize; p.underWay++ {
-		go p.run(p.waiting[0], p.round)
-		p.waiting[0], p.waiting = nil, p.waiting[1:]
+		go p.run(p.next(), p.round)
 	}
 	if len(p.waiting) > 0 && p.timer == nil {
 		p.timer = time.AfterFunc(shortRound, p.tick)

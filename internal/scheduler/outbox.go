@@ -22,8 +22,10 @@ const (
 type outbox struct {
 	dirty   []*shard
 	records []runs.Record
-	since   time.Duration
-	urgent  bool
+	// lastRecords is the number in the last report, and so a guess at that in the next.
+	lastRecords int
+	since       time.Duration
+	urgent      bool
 
 	sent     uint64
 	sentAt   time.Duration
@@ -50,6 +52,9 @@ func (o *outbox) covers(s *shard) bool { return o.stored(s.report) && s.progress
 // record puts a record in the next report. An exclusive shard waits for that to be stored, so only
 // the scheduled runs of non-exclusive jobs, which are promised no record, can pile up.
 func (o *outbox) record(record runs.Record, overlap bool) {
+	if o.records == nil {
+		o.records = make([]runs.Record, 0, o.lastRecords)
+	}
 	if !overlap || record.Fire.Order != 0 || len(o.records) < maxUnsentRecords {
 		o.records = append(o.records, record)
 	}
@@ -106,7 +111,7 @@ func (sc *Scheduler) Report() *state.Report {
 			state.Update{Job: s.key.job, Index: s.key.index, Fence: s.fence, Progress: s.progress})
 	}
 	clear(o.dirty)
-	o.dirty, o.records, o.urgent = o.dirty[:0], nil, false
+	o.dirty, o.records, o.lastRecords, o.urgent = o.dirty[:0], nil, len(o.records), false
 	return o.inFlight
 }
 

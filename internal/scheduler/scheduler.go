@@ -192,7 +192,7 @@ func (sc *Scheduler) Step(now clock.Now) Output {
 		}
 	}
 	out := sc.out
-	sc.out = Output{}
+	sc.out = Output{Start: out.Start[:0]}
 	return out
 }
 

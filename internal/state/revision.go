@@ -1,6 +1,8 @@
 package state
 
 import (
+	"slices"
+
 	"github.com/shoaljob/shoal/failover"
 	"github.com/shoaljob/shoal/internal/quorum"
 	"github.com/shoaljob/shoal/internal/runs"
@@ -157,15 +159,14 @@ func (r *Refusal) Error() string { return r.Message }
 
 // AllRecords returns the run records that the revision holds.
 func (r *Revision) AllRecords() []runs.Record {
-	records := r.Records
-	for _, report := range r.Reports {
-		if len(records) == 0 {
-			records = report.Records
-		} else {
-			records = append(records[:len(records):len(records)], report.Records...)
-		}
+	if len(r.Records) == 0 && len(r.Reports) == 1 {
+		return r.Reports[0].Records
 	}
-	return records
+	parts := [][]runs.Record{r.Records}
+	for _, report := range r.Reports {
+		parts = append(parts, report.Records)
+	}
+	return slices.Concat(parts...)
 }
 
 // Evicts reports whether the revision evicts the member. It may be called on nil.

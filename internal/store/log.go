@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"sync"
 
 	"github.com/tinylib/msgp/msgp"
 	"go.etcd.io/bbolt"
@@ -21,6 +22,8 @@ const (
 	// chunkBytes keeps a snapshot or a large entry from needing one long run of free pages, and
 	// within bbolt's limit on a value.
 	chunkBytes = 256 << 10
+	// maxScratchBytes keeps the buffer of a large snapshot from living on for small entries.
+	maxScratchBytes = 8 << 20
 )
 
 // Load reads all that Save has saved.
@@ -222,9 +225,16 @@ func number(sealed []byte) (uint64, error) {
 	return binary.BigEndian.Uint64(value), nil
 }
 
-func encode(value msgp.Marshaler) ([]byte, error) {
-	encoded, err := value.MarshalMsg(nil)
-	return seal(encoded), err
+// scratch holds buffers for encoding, which asks for several times the room that it then takes.
+var scratch = sync.Pool{New: func() any { return new([]byte) }}
+
+func encode(value msgp.Marshaler) (sealed []byte, err error) {
+	buffer := scratch.Get().(*[]byte)
+	if *buffer, err = value.MarshalMsg((*buffer)[:0]); cap(*buffer) > maxScratchBytes {
+		return seal(*buffer), err
+	}
+	defer scratch.Put(buffer)
+	return bytes.Clone(seal(*buffer)), err
 }
 
 func decode(sealed []byte, value msgp.Unmarshaler) error {
