@@ -13,11 +13,12 @@ func returnIdleMemory(done <-chan struct{}) {
 	const (
 		period = 2 * time.Second
 		// settling outlasts the time for which an agent keeps recent revisions for others.
-		settling   = 3
-		quietBytes = 2 << 20
+		settling = 3
+		// quietBytes is well above what gossip takes in a period, at 64 KB a packet.
+		quietBytes = 6 << 20
 		worthBytes = 8 << 20
 	)
-	allocated := []metrics.Sample{{Name: "/gc/heap/allocs:bytes"}}
+	heap := []metrics.Sample{{Name: "/gc/heap/allocs:bytes"}, {Name: "/gc/heap/live:bytes"}}
 	var atTick, atReturn uint64
 	ticker := time.NewTicker(period)
 	defer ticker.Stop()
@@ -27,12 +28,13 @@ func returnIdleMemory(done <-chan struct{}) {
 			return
 		case <-ticker.C:
 		}
-		metrics.Read(allocated)
-		total := allocated[0].Value.Uint64()
+		metrics.Read(heap)
+		total, live := heap[0].Value.Uint64(), heap[1].Value.Uint64()
 		if quiet++; total-atTick > quietBytes {
 			quiet = 0
 		}
-		if atTick = total; quiet >= settling && total-atReturn > worthBytes {
+		// A large heap is dear to collect, so it waits for more garbage.
+		if atTick = total; quiet >= settling && total-atReturn > max(worthBytes, live/4) {
 			debug.FreeOSMemory()
 			debug.FreeOSMemory() // pools give up their contents only at the second collection
 			atReturn = total
