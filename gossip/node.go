@@ -43,6 +43,7 @@ type Node struct {
 
 	mu      sync.Mutex // orders changes of self and members; Serf's callbacks must not take it
 	members atomic.Pointer[[]Member]
+	leavers leavers
 }
 
 // Start listens for gossip, and starts joining config.Seeds in the background.

@@ -78,6 +78,19 @@ func TestLeaveAndReturn(t *testing.T) {
 	})
 }
 
+func TestAMemberThatIsWronglySaidToLeaveStaysAlive(t *testing.T) {
+	inWorld(t, func(t *testing.T, w world) {
+		nodes := w.cluster("ab", Config{})
+		time.Sleep(time.Second)
+		// The cut ends once the rumour has been sent, so b neither hears of it nor is missed.
+		w.Partition([]string{ip(1)}, []string{ip(2)})
+		check(t, nodes[0].serf.RemoveFailedNode("b"))
+		w.Heal()
+		awaitMember(t, "b", is(Leaving), nodes[0])
+		awaitLive(t, 2*leaveLimit, "ab", nodes...)
+	})
+}
+
 func TestRemoveFailed(t *testing.T) {
 	inWorld(t, func(t *testing.T, w world) {
 		nodes := w.cluster("abcd", Config{})

@@ -130,6 +130,7 @@ func (n *Node) refresh() {
 		members = append(members, decodeMember(m))
 	}
 	slices.SortFunc(members, func(a, b Member) int { return strings.Compare(a.Name, b.Name) })
+	n.leavers = n.leavers.correct(members)
 	before := n.Members()
 	if reflect.DeepEqual(members, before) {
 		return
