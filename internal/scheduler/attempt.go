@@ -171,8 +171,8 @@ func (sc *Scheduler) conclude(s *shard, ended runs.Attempt, result runs.Result) 
 	retry := ended.Outcome == runs.Failed && spec.Retry != nil && failures < spec.Retry.Attempts
 	if retry || ended.Outcome == runs.Lost || ended.Outcome == runs.Moved {
 		p.Continue(ended, result.Processed, result.Rejected)
-		if retry && sc.conditions.ClockTrusted {
-			p.Due = sc.now.Wall + spec.Retry.Wait(failures).Milliseconds()
+		if retry {
+			s.backoff = spec.Retry.Wait(failures).Milliseconds()
 		}
 		sc.store(s)
 	} else {

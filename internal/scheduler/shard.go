@@ -32,6 +32,8 @@ type shard struct {
 	// busy and chosen are as in state.Lateness.
 	busy, chosen int64
 	alarm        int64
+	// backoff is the wait before a retry, until there is a trusted clock to count it from.
+	backoff int64
 	// servedOrder makes orders and due fires take turns, so that neither starves the other.
 	servedOrder bool
 
@@ -66,6 +68,10 @@ func (sc *Scheduler) advance(s *shard) {
 // the shard should keep a slot.
 func (sc *Scheduler) approach(s *shard) (keepSlot bool) {
 	p, exclusive := &s.progress, !s.job.Spec().Overlap
+	if s.backoff > 0 && sc.conditions.ClockTrusted {
+		p.Due, s.backoff = sc.now.Wall+s.backoff, 0
+		sc.store(s)
+	}
 	if sc.leaving(s) {
 		if s.job.Control.Vacate && len(s.overtaken) > 0 {
 			return false // the next generation may be exclusive

@@ -63,6 +63,19 @@ func TestRetriesBackOffUpToTheCapAndSurviveFailover(t *testing.T) {
 	expect(t, "earlier attempts", len(s.lastRecord("flaky").Earlier), 4)
 }
 
+func TestAFailureWhileTheClockIsInDoubtStillBacksOff(t *testing.T) {
+	s, spec := newScene(t, defaultLease, "a"), every("flaky", 1000)
+	spec.Retry = &job.Retry{Attempts: 2, Backoff: 10 * second}
+	s.apply(spec, 0)
+	s.work["flaky"] = work{takes: second, failures: 1}
+	s.until(1000.9)
+	s.agent("a").skew = time.Hour
+	s.until(1001.3)
+	s.agent("a").skew = 0
+	s.until(1020)
+	expect(t, "starts", s.starts("flaky"), "1000@1000 1000@1011")
+}
+
 func TestATimeoutIsAFailureThatIsRetried(t *testing.T) {
 	s := newScene(t, defaultLease, "a")
 	s.apply(job.Spec{Name: "hung", Timeout: 5 * second, Retry: &job.Retry{Attempts: 2}}, time.Hour)
