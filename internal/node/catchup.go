@@ -136,6 +136,9 @@ func (n *Node) answerMayCome() bool {
 	if n.state.Revision == 0 { // it knows no voter to hear from
 		return c.awaited != "" && !n.election.failed[c.awaited] && n.now.Mono-c.fetchedAt < joinPatience
 	}
+	if n.leased() && n.leasing.lease.Until()-n.now.Mono < n.state.Lease/2 {
+		return false // the lease may hang on news of the voters, which is worth a copy
+	}
 	p := n.leasing.peers[c.awaited]
 	return p != nil && n.replyFrom(p.seat) != nil
 }

@@ -60,6 +60,26 @@ func TestALostAnswerIsFetchedAgainAtOnce(t *testing.T) {
 	expect(t, "an answer was lost", s.network.tap == nil, true)
 }
 
+func TestALeaseOutlivesTheAgentThatWasAskedForNewVoters(t *testing.T) {
+	s := newScene(t, second, "abcdefg")
+	s.recovers()
+	g := s.agent("g")
+	s.gossip.eventLoss = 1
+	s.network.tap = func(from *machine, to string, m *node.Message) {
+		if from == g && m.Fetch != nil && g.process.node.Status().LeaseMargin < 700*ms {
+			s.network.tap = nil
+			s.after(0, s.agent(to).crash)
+		}
+	}
+	s.agent("e").process.stop(true, time.Minute)
+	for range 300 {
+		if s.run(10 * ms); g.process.node.Status().LeaseMargin == 0 {
+			t.Fatalf("g lost its lease at %v", s.now)
+		}
+	}
+	expect(t, "the agent that was asked has crashed", s.network.tap == nil, true)
+}
+
 func TestANewAgentCatchesUpWithALargeAndBusyCluster(t *testing.T) {
 	s := newScene(t, defaultLease, "abcde")
 	s.write(s.applyRequest(pinned(every("up", 1), "a"), pinned(following("down", "up"), "a"))) // a workflow keeps changing the map
