@@ -5,7 +5,7 @@
 // Nothing else is random, so a seed replays exactly:
 //
 //	go test ./internal/sim -run Seeds -seeds 10000
-//	go test ./internal/sim -run Seeds -seed 1234 -trace
+//	go test ./internal/sim -v -run Seeds -seed 1234 -narrate
 package sim
 
 import (

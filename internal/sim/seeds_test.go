@@ -13,7 +13,7 @@ var (
 	first    = flag.Uint64("first", 1, "the first of them")
 	only     = flag.Uint64("seed", 0, "simulate this seed alone")
 	failures = flag.Int("failures", 1, "stop after so many seeds have failed")
-	tracing  = flag.Bool("trace", false, "print all that happens")
+	tracing  = flag.Bool("narrate", false, "print all that happens")
 )
 
 func TestMain(m *testing.M) {
@@ -35,7 +35,7 @@ func TestSeeds(t *testing.T) {
 	}
 	for seed := from; seed < from+count && failed < *failures; seed++ {
 		if _, err := simulate(seed, traceOutput()); err != nil {
-			t.Errorf("%v\nreplay: go test ./internal/sim -run Seeds -seed %d -trace", err, seed)
+			t.Errorf("%v\nreplay: go test ./internal/sim -v -run Seeds -seed %d -narrate", err, seed)
 			failed++
 		}
 		if done := seed - from + 1; done%1000 == 0 {
