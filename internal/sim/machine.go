@@ -67,6 +67,8 @@ type process struct {
 	boot uint64
 
 	dead, frozen bool
+	// misled says that it started on a wrong clock, so that the correction was a jump to it.
+	misled bool
 	// backlog holds the inputs that came while it was frozen.
 	backlog []func()
 
@@ -100,7 +102,7 @@ func (m *machine) start() {
 	config := node.Config{
 		Cluster: m.clusterID, Profile: m.profile, Lease: m.lease, MaxClockSkew: maxClockSkew, Strategies: strategies,
 	}
-	p := &process{machine: m, node: node.New(config, m.load(), m.clock()), boot: m.profile.Boot}
+	p := &process{machine: m, node: node.New(config, m.load(), m.clock()), boot: m.profile.Boot, misled: m.skew.Abs() > maxClockSkew}
 	p.onInput = func() {
 		p.stepDue = false
 		p.step()

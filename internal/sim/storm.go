@@ -151,6 +151,9 @@ func (s *storm) heal() {
 func (s *storm) tidy() bool {
 	done := true
 	for _, m := range s.machines {
+		if m.process != nil && m.process.misled && s.rulesAlone(m) {
+			m.crash() // with no voter to confirm the jump, its status advises a restart
+		}
 		if !s.retired[m] {
 			m.start()
 		}
