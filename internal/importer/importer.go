@@ -65,6 +65,7 @@ func Import(source Source, text string, opts Options) *Report {
 		}
 		lines[j.Name] = j.Line
 		j.adopt(opts)
+		j.withholdCredentials()
 		j.validate()
 	}
 	return r

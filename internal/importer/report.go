@@ -65,6 +65,8 @@ type Job struct {
 	Line int
 	// Chained marks a parent or child of another job. Its runs cannot overlap.
 	Chained bool
+
+	report *Report
 }
 
 // RequireTag narrows the agents that may run the job.
@@ -90,12 +92,16 @@ func (j *Job) NotifyOfFailure(line int, n job.Notify) {
 type Report struct {
 	Notes
 	Jobs []*Job
+
+	// These hold the variables that stand in for withheld secrets.
+	variableOf map[namedSecret]string
+	variables  map[string]bool
 }
 
 // Add starts a job. It begins with the policies that all the sources share unless told
 // otherwise: no run is repeated, and no fire is made up.
 func (r *Report) Add(line int) *Job {
-	j := &Job{Line: line, OnCrash: job.OnCrashSkip, Misfire: job.MisfireSkip}
+	j := &Job{Line: line, OnCrash: job.OnCrashSkip, Misfire: job.MisfireSkip, report: r}
 	r.Jobs = append(r.Jobs, j)
 	return j
 }

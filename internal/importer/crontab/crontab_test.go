@@ -79,6 +79,20 @@ func TestVariables(t *testing.T) {
 	}
 }
 
+func TestCredentialsAreNotCopied(t *testing.T) {
+	const text = "PGPASSWORD=hush\nTOKEN_FILE=/etc/token\n@daily a-b\n@daily c\nPGPASSWORD=hush2\n@daily a_b\n"
+	r := importer.Import(ReadUser, text, importtest.Host())
+	var variables []string
+	for _, spec := range importtest.Specs(t, r) {
+		variables = append(variables, spec.Exec.SecretEnv["PGPASSWORD"].Env)
+	}
+	got := string(r.HCL("file"))
+	if len(variables) != 3 || variables[0] == "" || variables[0] != variables[1] || variables[0] == variables[2] ||
+		strings.Contains(got, "hush") || !strings.Contains(got, "/etc/token") {
+		t.Errorf("got the variables %q in\n%s", variables, got)
+	}
+}
+
 func TestCronieExtensions(t *testing.T) {
 	if got := one(t, "-5 * * * * -n backup"); got.Cron[0] != "5 * * * *" || got.Exec.Shell != "backup" {
 		t.Errorf("got %s", job.Format(got))

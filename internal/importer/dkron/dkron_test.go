@@ -27,6 +27,13 @@ func withHTTP(config string) string {
 	return with(`"executor": "http", "executor_config": {"method": "GET", "url": "http://example.com", ` + config + "}")
 }
 
+func TestCredentialsAreNotCopied(t *testing.T) {
+	got := importtest.One(t, Read, withHTTP(`"headers": "[\"authorization: Bearer hush\", \"Idempotency-Key: k\"]"`), importtest.Host()).HTTP
+	if got.SecretHeaders["Authorization"].Env != "AUTHORIZATION_AB" || len(got.Headers) != 1 {
+		t.Errorf("got %+v", got)
+	}
+}
+
 func TestSchedules(t *testing.T) {
 	const berlin, tokyo = "Europe/Berlin", "Asia/Tokyo"
 	for schedule, want := range map[string]job.Timing{

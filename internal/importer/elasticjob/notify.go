@@ -37,14 +37,12 @@ func (c converter) recipients() []string {
 	return append(to, splitList(cc.Value)...)
 }
 
-// secret stands a variable in for a prop such as wechat.webhook, since whoever may read a job
-// must not learn its tokens.
+// secret withholds a prop such as wechat.webhook.
 func (c converter) secret(prop string) *job.Secret {
 	found := c.settings.TakeAll("props." + prop)
 	if len(found) == 0 || found[len(found)-1].Value == "" {
 		return nil
 	}
-	variable := strings.ToUpper(strings.NewReplacer("-", "_", ".", "_").Replace(prop + "_" + c.Name))
-	c.Warnf(found[len(found)-1].Line, "%s is a secret, and is not copied; give it to the agents as the variable %s", prop, variable)
-	return &job.Secret{Env: variable}
+	last := found[len(found)-1]
+	return new(c.Withhold(last.Line, prop, last.Value))
 }
