@@ -12,6 +12,8 @@ import (
 	"os"
 	"syscall"
 	"time"
+
+	"golang.org/x/net/http/httpguts"
 )
 
 const maxHeaderBytes = 1 << 20
@@ -88,6 +90,14 @@ func (c *conn) read(method string) (*http.Response, error) {
 		c.limit.N = math.MaxInt64
 		return response, nil
 	}
+}
+
+// staysOpen asks a proxy for its word, since some close after each response without saying so.
+func (c *conn) staysOpen(response *http.Response) bool {
+	promises := func(header string) bool {
+		return httpguts.HeaderValuesContainsToken(response.Header[header], "keep-alive")
+	}
+	return !response.Close && (c.relay == nil || promises("Connection") || promises("Proxy-Connection"))
 }
 
 func (c *conn) unanswered(err error) error {

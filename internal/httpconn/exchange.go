@@ -37,7 +37,7 @@ func (c *conn) exchange(ctx context.Context, request *Request) (*http.Response, 
 		return nil, e.fail(err)
 	}
 	// Closing net/http's own body would read it to its end, however far off that is.
-	e.body, e.reusable, response.Body = response.Body, !response.Close, e
+	e.body, e.reusable, response.Body = response.Body, c.staysOpen(response), e
 	return response, nil
 }
 

@@ -342,6 +342,19 @@ func TestProxies(t *testing.T) {
 	mustFail(t, through("http://127.0.0.1:0"), get("https://"+host), "through the proxy 127.0.0.1:0: dial")
 }
 
+func TestAProxysConnectionIsReusedOnlyOnItsWord(t *testing.T) {
+	for header, want := range map[string]bool{"Via": false, "Connection": true, "Proxy-Connection": true} {
+		transport := newTransport(t, serve(t, func(w http.ResponseWriter, r *http.Request) {
+			w.Header().Set(header, "Keep-Alive")
+			tellPeer(w, r)
+		}).URL)
+		first := mustFetch(t, transport, get("http://example.com"))
+		if reused := mustFetch(t, transport, get("http://example.com")) == first; reused != want {
+			t.Errorf("with %s, reused: %v", header, reused)
+		}
+	}
+}
+
 // listen serves one connection.
 func listen(t *testing.T, serve func(net.Conn)) string {
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
